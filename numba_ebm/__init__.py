@@ -1,0 +1,36 @@
+"""Pairwise couplings from binary data that also holds higher-order interactions."""
+
+from numba_ebm import fourier
+from numba_ebm.energies import MLP, Energy, Interactions, Pairwise, pseudolikelihood_loss
+from numba_ebm.errors import ConvergenceWarning, DivergenceError, MixingWarning
+from numba_ebm.inference import FitInterrupted, FitResult, fit, load
+from numba_ebm.sampling import ChainRun, run_chains, sample
+from numba_ebm.synthetic import random_generator, reconstruction_error
+from numba_ebm.training.lbfgs import LBFGS
+from numba_ebm.training.optimizers import SGD, Adam
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "LBFGS",
+    "MLP",
+    "SGD",
+    "Adam",
+    "ChainRun",
+    "ConvergenceWarning",
+    "DivergenceError",
+    "Energy",
+    "FitInterrupted",
+    "FitResult",
+    "Interactions",
+    "MixingWarning",
+    "Pairwise",
+    "fit",
+    "fourier",
+    "load",
+    "pseudolikelihood_loss",
+    "random_generator",
+    "reconstruction_error",
+    "run_chains",
+    "sample",
+]

@@ -1,0 +1,10 @@
+"""Backends hold a job's arrays on one device and launch its kernels. The loops live above them."""
+
+from numba_ebm.backends import cpu
+from numba_ebm.backends.interface import Backend
+from numba_ebm.checks import one_of
+
+
+def select_backend(device: str) -> Backend:
+    one_of("device", device, ("cpu",))
+    return cpu.BACKEND

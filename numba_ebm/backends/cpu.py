@@ -1,0 +1,123 @@
+"""The CPU backend. It uses as many threads as Numba is set to when a job starts."""
+
+import numba
+import numpy as np
+
+from numba_ebm.backends.interface import Backend, Layout, evaluation_work, spans
+from numba_ebm.data import Samples
+from numba_ebm.energies.terms import site_terms
+from numba_ebm.kernels.arrays import Array, EnergyArrays, OptimizerState, Probe, Update
+from numba_ebm.kernels.cpu import metropolis, monte_carlo, packing, pseudolikelihood, workspace
+from numba_ebm.kernels.cpu.lane_energy import pad_energy
+from numba_ebm.kernels.cpu.simd import LANES, aligned_zeros, round_up
+from numba_ebm.kernels.cpu.update import apply_update
+
+_LAUNCH_WORK = 2**28
+_LEAST_ROWS_PER_WORKER = 16  # below this, a worker's own gradient costs more than it saves
+
+
+class CpuTrainer:
+    def __init__(self, samples: Samples, layout: Layout, largest_batch: int) -> None:
+        self._spins, self._weights = samples.spins, samples.weights.astype(np.float32)
+        self._state = OptimizerState(*np.zeros((6, layout.size), np.float32))
+        self._parameters = layout.split(self._state.parameters)
+        self._gradient = layout.split(self._state.gradient)
+        self._vectors = {
+            **self._state._asdict(),
+            "absorbed": np.zeros_like(self._parameters.couplings),
+            "order": np.arange(len(samples.spins)),
+        }
+        n_spins, hidden = layout.n_spins, layout.hidden
+        workers = min(numba.get_num_threads(), max(1, largest_batch // _LEAST_ROWS_PER_WORKER))
+        self._tables, self._sums, self._tiles = workspace.allocate(
+            n_spins, hidden, layout.has_pairs, workers, largest_batch
+        )
+        rows = _LAUNCH_WORK // (n_spins * (hidden + n_spins // 8 + 16))
+        self._rows_per_launch = round_up(rows + 1, self._tiles.sample_weights.size)
+
+    def write(self, name: str, values: Array) -> None:
+        self._vectors[name][:] = values
+
+    def read(self, name: str) -> Array:
+        return self._vectors[name].copy()
+
+    def accumulate(self, start: int, stop: int, scale: float, backward: bool) -> None:
+        n_spins, tables, sums = self._spins.shape[1], self._tables, self._sums
+        steep = packing.pack_tables(self._parameters, self._vectors["absorbed"], n_spins, tables)
+        for first, last in spans(start, stop, self._rows_per_launch):
+            rows = self._vectors["order"][first:last]
+            pseudolikelihood.add_loss_and_gradient(
+                self._spins, self._weights, rows, tables, steep or None, backward, self._tiles, sums
+            )
+        if backward:
+            packing.drain_sums(sums, tables, n_spins, np.float32(scale), self._gradient)
+
+    def update(self, step: Update) -> None:
+        apply_update(self._state, step)
+
+    def take_loss(self) -> float:
+        loss = float(self._sums.loss.sum())
+        self._sums.loss[:] = 0
+        return loss
+
+
+class CpuChains:
+    def __init__(self, energy: EnergyArrays, betas: Array, start: Array, keys: Array) -> None:
+        self._energy, self._terms = pad_energy(energy), site_terms(energy)
+        self._betas = betas.astype(np.float32)
+        self._chains, self._n_spins = start.shape
+        groups, replicas = -(-self._chains // LANES), len(betas)
+        units, sites = self._energy.weights.shape
+        # Spare lanes repeat the first chains, and are never read.
+        self._groups = metropolis.Groups(
+            keys=np.resize(keys, (groups, LANES)),
+            spins=aligned_zeros(groups, replicas, sites, LANES),
+            energies=aligned_zeros(groups, replicas, LANES),
+            accepted=aligned_zeros(groups, LANES),
+            swapped=aligned_zeros(groups, replicas, LANES),
+            scratch=aligned_zeros(groups, sites, LANES),
+            preactivations=aligned_zeros(groups, units, LANES),
+        )
+        by_group = np.resize(start, (groups, 1, LANES, self._n_spins))
+        self._groups.spins[:, :, : self._n_spins] = by_group.swapaxes(2, 3)
+
+    def _by_chain(self, array: Array) -> Array:
+        """From shape (groups, K, LANES) to (chains, K)."""
+        return array.swapaxes(1, 2).reshape(-1, array.shape[1])[: self._chains]
+
+    def advance(self, first: int, last: int) -> None:
+        metropolis.advance_chains(self._energy, self._terms, self._betas, first, last, self._groups)
+
+    def spins(self) -> Array:
+        return self._by_chain(self._groups.spins[:, 0, : self._n_spins].astype(np.int8))
+
+    def energies(self) -> Array:
+        return self._by_chain(self._groups.energies).T.copy()
+
+    def take_counts(self) -> tuple[float, Array]:
+        accepted = self._groups.accepted.ravel()[: self._chains].sum(dtype=float)
+        swapped = self._by_chain(self._groups.swapped).sum(axis=0, dtype=float)[:-1]
+        self._groups.accepted[:] = self._groups.swapped[:] = 0
+        return float(accepted), swapped
+
+
+def moment_sums(energy: EnergyArrays, probe: Probe, n_samples: int) -> Array:
+    workers, tile = numba.get_num_threads(), monte_carlo.TILE_SAMPLES
+    padded = pad_energy(energy)
+    units, sites = padded.weights.shape
+    scratch = monte_carlo.Scratch(
+        spins=aligned_zeros(workers, sites, tile),
+        features=aligned_zeros(workers, len(probe.means) + 1, tile),
+        local_fields=aligned_zeros(workers, sites, tile),
+        preactivations=aligned_zeros(workers, units, tile),
+        energies=aligned_zeros(workers, tile),
+    )
+    scratch.features[:, -1] = 1
+    sums = np.zeros((workers, 2, len(probe.subsets)))
+    work = (evaluation_work(energy) + probe.subsets.size) // 4 + 1
+    for first, last in spans(0, n_samples, round_up(_LAUNCH_WORK // work + 1, workers * tile)):
+        monte_carlo.add_moment_sums(padded, probe, first, last, scratch, sums)
+    return sums.sum(axis=0)
+
+
+BACKEND = Backend(CpuTrainer, CpuChains, moment_sums, default_chains=128, launch_work=_LAUNCH_WORK)

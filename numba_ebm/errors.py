@@ -1,0 +1,13 @@
+"""The errors and warnings that a caller may want to catch by name."""
+
+
+class DivergenceError(ArithmeticError):
+    """Training left the loss far above chance, or the parameters not finite."""
+
+
+class ConvergenceWarning(UserWarning):
+    """An optimizer that runs to convergence stopped short of it."""
+
+
+class MixingWarning(UserWarning):
+    """Markov chains have not mixed, so their samples may not follow the energy."""

@@ -1,0 +1,1 @@
+"""Kernels for the CPU, on explicit SIMD vectors where speed depends on them."""

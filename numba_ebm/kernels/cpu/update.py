@@ -1,0 +1,16 @@
+"""The optimizer's update."""
+
+from numba_ebm.kernels.arrays import OptimizerState, Update
+from numba_ebm.kernels.formulas import descend
+from numba_ebm.kernels.jit import kernel
+
+
+@kernel
+def apply_update(state: OptimizerState, step: Update) -> None:
+    """Move every parameter, and zero the gradient for the next batch."""
+    parameters, gradient, mean, square, l2, l1 = state
+    for i in range(len(parameters)):
+        parameters[i], mean[i], square[i] = descend(
+            parameters[i], gradient[i], mean[i], square[i], l2[i], l1[i], step
+        )
+        gradient[i] = 0

@@ -1,0 +1,42 @@
+"""Between a flat parameter vector and the energy that it stands for."""
+
+import numpy as np
+
+from numba_ebm.backends.interface import Layout
+from numba_ebm.energies import MLP, Energy, Pairwise
+from numba_ebm.kernels.arrays import Array
+
+
+def _upper(n_spins: int) -> Array:
+    return ~np.tri(n_spins, dtype=bool)
+
+
+def pair_vector(matrix: Array) -> Array:
+    return matrix[_upper(len(matrix))]
+
+
+def pair_matrix(vector: Array, n_spins: int) -> Array:
+    """The symmetric matrix of a vector of pairs; zero if the vector is empty."""
+    matrix = np.zeros((n_spins, n_spins))
+    matrix[_upper(n_spins)] = vector if len(vector) else 0
+    return matrix + matrix.T
+
+
+def initial_parameters(layout: Layout, rng: np.random.Generator) -> Array:
+    """Zero fields and couplings, and network entries uniform within ±1/sqrt(fan-in)."""
+    vector = np.zeros(layout.size, np.float32)
+    parts = layout.split(vector)
+    fan_ins = (layout.n_spins, layout.n_spins, layout.hidden)
+    for part, fan_in in zip((parts.weights, parts.biases, parts.readout), fan_ins, strict=True):
+        part[:] = rng.uniform(-1, 1, len(part)) / np.sqrt(fan_in)
+    return vector
+
+
+def to_energy(layout: Layout, vector: Array) -> Energy:
+    parts, n_spins = layout.split(vector), layout.n_spins
+    fields = parts.fields if layout.has_fields else None
+    pairwise = Pairwise(pair_matrix(parts.couplings, n_spins), fields)
+    if not layout.hidden:
+        return pairwise
+    network = MLP(parts.weights.reshape(n_spins, layout.hidden).T, parts.biases, parts.readout)
+    return pairwise + network if layout.has_pairs else network
