@@ -33,7 +33,7 @@ class CpuTrainer:
             n_spins, hidden, layout.has_pairs, workers, largest_batch
         )
         rows = _LAUNCH_WORK // (n_spins * (hidden + n_spins // 8 + 16))
-        self._rows_per_launch = round_up(rows + 1, self._tiles.sample_weights.size)
+        self._rows_per_launch = round_up(rows + 1, workers * self._tiles.spins.shape[1])
 
     def write(self, name: str, values: Array) -> None:
         self._vectors[name][:] = values
@@ -50,32 +50,34 @@ class CpuTrainer:
                 self._spins, self._weights, rows, tables, steep or None, backward, self._tiles, sums
             )
         if backward:
-            packing.drain_sums(sums, tables, n_spins, np.float32(scale), self._gradient)
+            packing.drain_sums(sums, tables, n_spins, scale, self._gradient)
 
     def update(self, step: Update) -> None:
         apply_update(self._state, step)
 
     def take_loss(self) -> float:
-        loss = float(self._sums.loss.sum())
-        self._sums.loss[:] = 0
+        loss = float(self._sums.loss[:, 0].sum())
+        self._sums.loss[:, 0] = 0
         return loss
 
 
 class CpuChains:
-    def __init__(self, energy: EnergyArrays, betas: Array, start: Array, keys: Array) -> None:
+    def __init__(self, energy: EnergyArrays, betas: Array, start: Array, key: np.uint64) -> None:
         self._energy, self._terms = pad_energy(energy), site_terms(energy)
         self._betas = betas.astype(np.float32)
         self._chains, self._n_spins = start.shape
         groups, replicas = -(-self._chains // LANES), len(betas)
         units, sites = self._energy.weights.shape
-        # Spare lanes repeat the first chains, and are never read.
+        # Spare lanes are filled, but never read.
         self._groups = metropolis.Groups(
-            keys=np.resize(keys, (groups, LANES)),
+            key=key,
+            n_chains=self._chains,
             spins=aligned_zeros(groups, replicas, sites, LANES),
             energies=aligned_zeros(groups, replicas, LANES),
             accepted=aligned_zeros(groups, LANES),
             swapped=aligned_zeros(groups, replicas, LANES),
-            scratch=aligned_zeros(groups, sites, LANES),
+            draws=aligned_zeros(groups, self._n_spins * LANES),
+            local_fields=aligned_zeros(groups, sites, LANES),
             preactivations=aligned_zeros(groups, units, LANES),
         )
         by_group = np.resize(start, (groups, 1, LANES, self._n_spins))

@@ -72,8 +72,8 @@ class Chains(Protocol):
 class Backend:
     # (samples, layout, largest batch)
     trainer: Callable[[Samples, Layout, int], Trainer]
-    # (energy, betas, starting spins of shape (chains, N), one uint64 key a chain)
-    chains: Callable[[EnergyArrays, Array, Array, Array], Chains]
+    # (energy, betas, starting spins of shape (chains, N), the random stream)
+    chains: Callable[[EnergyArrays, Array, Array, np.uint64], Chains]
     # (energy, probe, number of samples) -> Σx and Σx², shape (2, subsets)
     moment_sums: Callable[[EnergyArrays, Probe, int], Array]
     default_chains: int

@@ -31,6 +31,15 @@ class Samples:
         total = sum(self.weights[rows] @ self.spins[rows] for rows in blocks)
         return np.asarray(total) / len(self.spins)
 
+    def products(self, centre: Array) -> Array:
+        """The weighted mean of (s - centre)(s - centre)ᵀ, shape (N, N)."""
+        total = np.zeros((len(centre),) * 2)
+        for rows in row_blocks(len(self.spins), 64):
+            scaled = self.spins[rows] - centre.astype(np.float32)
+            scaled *= np.sqrt(self.weights[rows, None], dtype=np.float32)
+            total += scaled.T @ scaled
+        return total / len(self.spins)
+
 
 def as_spins(data: ArrayLike, n_spins: int | None = None) -> Array:
     """Samples coded ±1, 0/1 or as booleans, as a read-only (M, N) int8 array of ±1.

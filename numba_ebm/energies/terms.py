@@ -13,7 +13,7 @@ IndexSet = tuple[int, ...]
 
 def as_index_set(indices: Any, n_spins: int) -> IndexSet:
     """Distinct site indices, as a sorted tuple."""
-    sites = list(indices) if isinstance(indices, Iterable) else [None]
+    sites: list[Any] = list(indices) if isinstance(indices, Iterable) else [None]
     if not all(isinstance(site, numbers.Integral) for site in sites):
         raise ValueError(f"an index set must be a tuple of whole numbers, not {indices!r}")
     ordered = tuple(sorted(map(int, sites)))

@@ -69,8 +69,7 @@ class _Walk:
     ) -> None:
         self._shape = (chains, len(energy.fields))
         start = 2 * rng.integers(2, size=self._shape, dtype=np.int8) - 1
-        keys = rng.integers(2**64, size=chains, dtype=np.uint64)
-        self.chains = backend.chains(energy, betas, start, keys)
+        self.chains = backend.chains(energy, betas, start, rng.integers(2**64, dtype=np.uint64))
         self._longest = backend.launch_work // (evaluation_work(energy) * chains * len(betas))
         self._sweeps = 0
 

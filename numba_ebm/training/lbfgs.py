@@ -12,9 +12,9 @@ import numpy as np
 
 from numba_ebm.checks import real_number, whole_number
 from numba_ebm.kernels.arrays import Array
-from numba_ebm.training.model import pair_matrix, pair_vector
 from numba_ebm.training.objective import Objective
 from numba_ebm.training.optimizers import Epochs
+from numba_ebm.training.preconditioner import Preconditioner
 
 _MEMORY = 12
 _SUFFICIENT_DECREASE = 1e-4
@@ -29,45 +29,8 @@ class _Point(NamedTuple):
     gradient: Array
 
 
-class _Preconditioner:
-    """The inverse Hessian of a pairwise model of independent spins with the data's means.
-
-    In terms of centred spins s - m that Hessian is diagonal; the fields differ by J m.
-    """
-
-    def __init__(self, objective: Objective) -> None:
-        self._layout = layout = objective.layout
-        means = objective.samples.mean_spins()
-        variances = np.maximum(1 - means**2, 4 / objective.n_samples)
-        self._means = means if layout.has_fields and layout.has_pairs else None
-        self._curvature = np.ones(layout.size)
-        if self._means is not None:
-            parts = layout.split(self._curvature)
-            parts.fields[:] = variances
-            parts.couplings[:] = 2 * pair_vector(np.outer(variances, variances))
-        self._curvature += 2 * objective.l2
-
-    def _centred(self, gradient: Array) -> Array:
-        centred = gradient.copy()
-        if self._means is not None:
-            parts = self._layout.split(centred)
-            shift = np.outer(parts.fields, self._means)
-            parts.couplings[:] -= pair_vector(shift + shift.T)
-        return centred
-
-    def largest_slope(self, gradient: Array) -> float:
-        return float(np.abs(self._centred(gradient) / np.sqrt(self._curvature)).max())
-
-    def __call__(self, gradient: Array) -> Array:
-        step = self._centred(gradient) / self._curvature
-        if self._means is not None:
-            parts = self._layout.split(step)
-            parts.fields[:] -= pair_matrix(parts.couplings, len(self._means)) @ self._means
-        return step
-
-
 def _direction(
-    gradient: Array, memory: deque[tuple[Array, Array, float]], precondition: _Preconditioner
+    gradient: Array, memory: deque[tuple[Array, Array, float]], precondition: Preconditioner
 ) -> Array:
     """The two-loop recursion over past (move, gradient change, their product)."""
     direction, shares = -gradient, []
@@ -120,7 +83,7 @@ class LBFGS:
         whole_number("epochs", self.epochs, 1)
 
     def _run(self, objective: Objective, rng: np.random.Generator) -> Epochs:
-        precondition = _Preconditioner(objective)
+        precondition = Preconditioner(objective)
         memory: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
         start = objective.trainer.read("parameters").astype(float)
         point = _Point(start, *objective.evaluate(start))

@@ -5,81 +5,98 @@ only its own energy change: one row of couplings, the site's terms, and one pass
 units, whose preactivations are updated in place.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 from numba import prange
 
 from numba_ebm.kernels.arrays import Array, EnergyArrays, SiteTerms
 from numba_ebm.kernels.cpu.lane_energy import network_energy, set_affine, set_energies
-from numba_ebm.kernels.cpu.simd import Vector, broadcast, load, splat, store, where_less
-from numba_ebm.kernels.cpu.vector_math import add_to, exp, tanh
+from numba_ebm.kernels.cpu.simd import LANES, Vector, broadcast, load, splat, store, where_less
+from numba_ebm.kernels.cpu.vector_math import add_to, exp, log, tanh
 from numba_ebm.kernels.formulas import PROPOSAL_PROBABILITY, uniform
 from numba_ebm.kernels.jit import helper, inlined, parallel_kernel
+
+_LANE_BITS = LANES.bit_length() - 1
+_BLOCK = 8  # sites whose pairwise fields are computed together, as one matrix product
 
 
 class Groups(NamedTuple):
     """The state and scratch space of all chains. The first axis counts groups, the last lanes."""
 
-    keys: Array  # (groups, LANES), uint64: each chain's random stream
+    key: Any  # uint64: the random stream
+    n_chains: int  # without the spare lanes of the last group
     spins: Array  # (groups, replicas, sites, LANES)
     energies: Array  # (groups, replicas, LANES)
     accepted: Array  # (groups, LANES): flips of the first replica
     swapped: Array  # (groups, replicas, LANES): exchanges with the next replica
-    scratch: Array  # (groups, sites, LANES): random numbers, or local fields
+    draws: Array  # (groups, N * LANES)
+    local_fields: Array  # (groups, sites, LANES)
     preactivations: Array  # (groups, units, LANES)
 
 
 @inlined
-def _local_field(energy: EnergyArrays, terms: SiteTerms, spins: Array, site: int) -> Vector:
-    row = energy.couplings[site]
-    sum0 = broadcast(energy.fields, site)
-    sum1 = sum2 = sum3 = splat(0.0)
-    for other in range(0, len(spins), 4):
-        sum0 += broadcast(row, other) * load(spins, (other, 0))
-        sum1 += broadcast(row, other + 1) * load(spins, (other + 1, 0))
-        sum2 += broadcast(row, other + 2) * load(spins, (other + 2, 0))
-        sum3 += broadcast(row, other + 3) * load(spins, (other + 3, 0))
+def _term_field(terms: SiteTerms, spins: Array, site: int) -> Vector:
     field = splat(0.0)
     for entry in range(terms.site_starts[site], terms.site_starts[site + 1]):
         value = broadcast(terms.values, entry)
         for partner in range(terms.partner_starts[entry], terms.partner_starts[entry + 1]):
             value *= load(spins, (terms.partners[partner], 0))
         field += value
-    return (sum0 + sum1) + (sum2 + sum3) + field
+    return field
+
+
+@inlined
+def _flipped_network(energy: EnergyArrays, z: Array, site: int, spin: Vector) -> Vector:
+    total = splat(0.0)
+    for unit in range(len(z)):
+        moved = load(z, (unit, 0)) - 2.0 * spin * broadcast(energy.weights, (unit, site))
+        total += broadcast(energy.readout, unit) * tanh(moved)
+    return total
 
 
 @helper
 def _sweep(
-    energy: EnergyArrays, terms: SiteTerms, beta: float, uniforms: Array, spins: Array, z: Array
+    energy: EnergyArrays, terms: SiteTerms, beta: float, spins: Array, groups: Groups, group: int
 ) -> Vector:
     """Offer each spin a flip, in order. Returns how many each lane took."""
+    draws, fields, z = groups.draws[group], groups.local_fields[group], groups.preactivations[group]
+    n_spins = len(terms.site_starts) - 1
+    # Taking logarithms ahead keeps the exponential off the path from one flip to the next. A
+    # negative allowance is a hold.
+    for at in range(0, len(draws), LANES):
+        store(draws, at, 0.0 - log(load(draws, at) * (1 / PROPOSAL_PROBABILITY)))
     # Recomputing z once a sweep keeps rounding errors from piling up.
     set_affine(energy.weights, energy.biases, spins, z)
     network, accepted = network_energy(energy.readout, z, 0), splat(0.0)
-    for site in range(len(terms.site_starts) - 1):
-        spin = load(spins, (site, 0))
-        flipped_network = splat(0.0)
-        for unit in range(len(z)):
-            moved = load(z, (unit, 0)) - 2.0 * spin * broadcast(energy.weights, (unit, site))
-            flipped_network += broadcast(energy.readout, unit) * tanh(moved)
-        change = 2.0 * spin * _local_field(energy, terms, spins, site) + (flipped_network - network)
-
-        draw = load(uniforms, (site, 0)) * (1 / PROPOSAL_PROBABILITY)
-        flip = where_less(draw, exp(change * -beta), where_less(draw, 1.0, 1.0, 0.0), 0.0)
-        spin_change = -2.0 * spin * flip
-        store(spins, (site, 0), spin + spin_change)
-        accepted += flip
-        network = where_less(0.0, flip, flipped_network, network)
-        for unit in range(len(z)):
-            add_to(z, (unit, 0), spin_change * broadcast(energy.weights, (unit, site)))
+    for first in range(0, n_spins, _BLOCK):
+        last = min(first + _BLOCK, len(spins))
+        set_affine(energy.couplings[first:last], energy.fields[first:], spins, fields[first:last])
+        for site in range(first, min(last, n_spins)):
+            spin, allowance = load(spins, (site, 0)), load(draws, site * LANES)
+            field = load(fields, (site, 0)) + _term_field(terms, spins, site)
+            flipped_network = _flipped_network(energy, z, site, spin)
+            rise = (2.0 * beta * spin) * field + beta * (flipped_network - network)
+            flip = where_less(rise, allowance, where_less(0.0, allowance, 1.0, 0.0), 0.0)
+            spin_change = -2.0 * spin * flip
+            store(spins, (site, 0), spin + spin_change)
+            accepted += flip
+            network = where_less(0.0, flip, flipped_network, network)
+            for later in range(site + 1, last):
+                add_to(fields, (later, 0), spin_change * broadcast(energy.couplings, (site, later)))
+            for unit in range(len(z)):
+                add_to(z, (unit, 0), spin_change * broadcast(energy.weights, (unit, site)))
     return accepted
 
 
 @helper
-def _draw(keys: Array, first_counter: int, out: Array) -> None:
-    for row in range(len(out)):
-        for lane in range(len(keys)):
-            out[row, lane] = uniform(keys[lane], first_counter + row)
+def _draw(groups: Groups, group: int, first_turn: int, out: Array) -> None:
+    """The group's uniform numbers for consecutive turns. One flat loop lets LLVM vectorise."""
+    first = first_turn * groups.n_chains + group * LANES
+    for at in range(len(out)):
+        out[at] = uniform(
+            groups.key, first + (at >> _LANE_BITS) * groups.n_chains + (at & (LANES - 1))
+        )
 
 
 @helper
@@ -98,23 +115,25 @@ def _exchange(betas: Array, colder: int, draw: Vector, spins: Array, energies: A
 
 @helper
 def _advance_group(
-    energy: EnergyArrays, terms: SiteTerms, betas: Array, sweeps: range, groups: Groups, group: int
+    energy: EnergyArrays, terms: SiteTerms, betas: Array, sweeps: range, groups: Groups, group: Any
 ) -> None:
-    keys, spins, energies = groups.keys[group], groups.spins[group], groups.energies[group]
-    scratch, z = groups.scratch[group], groups.preactivations[group]
+    spins, energies = groups.spins[group], groups.energies[group]
+    draws, fields, z = groups.draws[group], groups.local_fields[group], groups.preactivations[group]
     n_spins, replicas = len(terms.site_starts) - 1, len(betas)
     for sweep in sweeps:
         for replica in range(replicas):
-            _draw(keys, (sweep * replicas + replica) * (n_spins + 1), scratch)
-            accepted = _sweep(energy, terms, betas[replica], scratch, spins[replica], z)
+            _draw(groups, group, (sweep * replicas + replica) * (n_spins + 1), draws)
+            accepted = _sweep(energy, terms, betas[replica], spins[replica], groups, group)
             if replica == 0:
                 add_to(groups.accepted, (group, 0), accepted)
             if replicas > 1 or sweep == sweeps.stop - 1:
-                set_energies(energy, spins[replica], scratch, z, energies[replica])
+                set_energies(energy, spins[replica], fields, z, energies[replica])
         # Alternating even and odd pairs carries a replica along the ladder without backtracking.
         for colder in range(sweep % 2, replicas - 1, 2):
-            _draw(keys, (sweep * replicas + colder) * (n_spins + 1) + n_spins, scratch[:1])
-            swap = _exchange(betas, colder, load(scratch, (0, 0)), spins, energies)
+            _draw(
+                groups, group, (sweep * replicas + colder) * (n_spins + 1) + n_spins, draws[:LANES]
+            )
+            swap = _exchange(betas, colder, load(draws, 0), spins, energies)
             add_to(groups.swapped, (group, colder, 0), swap)
 
 
@@ -123,5 +142,5 @@ def advance_chains(
     energy: EnergyArrays, terms: SiteTerms, betas: Array, first: int, last: int, groups: Groups
 ) -> None:
     """Run sweeps number ``first`` to ``last - 1``, and leave the energies up to date."""
-    for group in prange(len(groups.keys)):
-        _advance_group(energy, terms, betas, range(first, last), groups, group)
+    for group in prange(len(groups.spins)):
+        _advance_group(energy, terms, betas, range(first, last), groups, np.int64(group))

@@ -61,16 +61,16 @@ def drain_sums(
     """Add ``scale`` times the workers' sums to the gradient, in a fixed order, and zero them."""
     hidden = len(gradient.biases)
     panels, width = tables.biases.shape
-    factors = np.empty(width, np.float32)
-    for worker in range(len(sums.loss)):
+    factors, single_scale = np.empty(width, np.float32), np.float32(scale)
+    for worker in range(0, len(sums.fields), len(sums.fields) // len(sums.loss)):
         for site in range(len(gradient.fields)):
-            gradient.fields[site] += scale * sums.fields[worker, site]
+            gradient.fields[site] += single_scale * sums.fields[worker, site]
             sums.fields[worker, site] = 0
         products = sums.couplings[worker]
         for low in range(n_spins if len(gradient.couplings) else 0):
             for high in range(low + 1, n_spins):
                 both_ends = products[low, high] + products[high, low]
-                gradient.couplings[pair_index(low, high, n_spins)] += scale * both_ends
+                gradient.couplings[pair_index(low, high, n_spins)] += single_scale * both_ends
                 products[low, high] = products[high, low] = 0
         for panel in range(panels):
             first = panel * width

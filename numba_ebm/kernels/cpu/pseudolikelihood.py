@@ -80,11 +80,12 @@ def _sweep(
 
 
 @helper
-def _select_worker(tiles: Tile, sums: Sums, w: int) -> tuple[Tile, Sums]:
-    t, s = tiles, sums
+def _select_worker(tiles: Tile, sums: Sums, worker: int) -> tuple[Tile, Sums]:
+    t, s, k = tiles, sums, worker * (len(sums.fields) // len(sums.loss))
     return (
-        Tile(t[0][w], t[1][w], t[2][w], t[3][w], t[4][w], t[5][w], t[6][w], t[7][w], t[8][w], t[9][w]),
-        Sums(s[0][w], s[1][w], s[2][w], s[3][w], s[4][w], s[5][w]),
+        Tile(t[0][k], t[1][k], t[2][k], t[3][k], t[4][k],
+             t[5][k], t[6][k], t[7][k], t[8][k], t[9][k]),
+        Sums(s[0][worker], s[1][k], s[2][k], s[3][k], s[4][k], s[5][k]),
     )  # fmt: skip
 
 
@@ -131,7 +132,7 @@ def add_loss_and_gradient(
     sums: Sums,
 ) -> None:
     """Add to each worker's sums its share of ``data[rows]``, weighted by ``weights[rows]``."""
-    workers, tile_length = tiles.sample_weights.shape
+    workers, tile_length = len(sums.loss), tiles.spins.shape[1]
     share = -(-len(rows) // (workers * tile_length)) * tile_length
     for worker in prange(workers):
         mine = rows[worker * share : (worker + 1) * share]

@@ -161,6 +161,17 @@ def shift_into_exponent(_: Any, vector: Any) -> Any:
     return _VECTOR(vector), _lanewise(emit)
 
 
+@intrinsic
+def binary_exponent(_: Any, vector: Any) -> Any:
+    """floor(log2 x) of positive lanes."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        biased = builder.lshr(builder.bitcast(vector, _INTS), _INTS([23] * LANES))
+        return builder.sitofp(builder.sub(biased, _INTS([127] * LANES)), _FLOATS)
+
+    return _VECTOR(vector), _lanewise(emit)
+
+
 def _fold(builder: Any, vector: Any, width: int) -> Any:
     """Add the vector's upper half onto its lower half until ``width`` lanes are left."""
     while (half := vector.type.count // 2) >= width:
@@ -182,7 +193,7 @@ def lane_sum(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def add_four_lane_sums(_: Any, array: Any, index: Any, scale: Any, vectors: Any) -> Any:
-    """Add ``scale`` times the lane sums of four vectors to the four values from ``array[index]`` on."""
+    """Add ``scale`` times the lane sums of four vectors to ``array[index : index + 4]``."""
 
     def interleave_and_add(builder: Any, left: Any, right: Any, pattern: list[int]) -> Any:
         lanes = [block + lane for block in range(0, LANES, 4) for lane in pattern]

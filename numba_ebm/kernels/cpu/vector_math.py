@@ -3,7 +3,14 @@
 from typing import Any
 
 from numba_ebm.kernels.arrays import Array
-from numba_ebm.kernels.cpu.simd import Vector, load, shift_into_exponent, store, where_less
+from numba_ebm.kernels.cpu.simd import (
+    Vector,
+    binary_exponent,
+    load,
+    shift_into_exponent,
+    store,
+    where_less,
+)
 from numba_ebm.kernels.jit import inlined
 
 # Adding this rounds a float32 to an integer n and leaves n + 127, its biased exponent, in the
@@ -22,7 +29,7 @@ def add_to(array: Array, index: Any, vector: Vector) -> None:
 
 
 @inlined
-def clip(x: Vector, limit: float) -> Vector:
+def clip(x: Vector, limit: Any) -> Vector:
     """Clip to ±limit; NaN stays NaN."""
     x = where_less(limit, x, limit, x)
     return where_less(x, -limit, -limit, x)
@@ -51,13 +58,24 @@ def tanh(x: Vector) -> Vector:
 
 
 @inlined
+def _twice_artanh(y: Vector) -> Vector:
+    """log((1 + y) / (1 - y)) for 0 <= y <= 1/3, where the series converges fast."""
+    y2 = y * y
+    tail = 2 / 7 + y2 * (2 / 9 + y2 * (2 / 11 + y2 * (2 / 13)))
+    return y * (2.0 + y2 * (2 / 3 + y2 * (2 / 5 + y2 * tail)))
+
+
+@inlined
+def log(x: Vector) -> Vector:
+    exponent = binary_exponent(x)
+    mantissa = x * shift_into_exponent(_ROUNDER - exponent)
+    return exponent * (1 / _LOG2_E) + _twice_artanh((mantissa - 1.0) / (mantissa + 1.0))
+
+
+@inlined
 def logistic_loss(x: Vector) -> tuple[Vector, Vector]:
     """log(1 + e^-x) and its derivative."""
     decay = exp(where_less(x, 0.0, x, 0.0 - x))
     inverse = 1.0 / ((1.0 + decay) * (2.0 + decay))
-    # log(1 + d) = 2 artanh(y) with y = d / (2 + d) <= 1/3, where the series converges fast.
-    y = decay * (1.0 + decay) * inverse
-    y2 = y * y
-    tail = 2 / 7 + y2 * (2 / 9 + y2 * (2 / 11 + y2 * (2 / 13)))
-    loss = y * (2.0 + y2 * (2 / 3 + y2 * (2 / 5 + y2 * tail))) - where_less(x, 0.0, x, 0.0)
+    loss = _twice_artanh(decay * (1.0 + decay) * inverse) - where_less(x, 0.0, x, 0.0)
     return loss, where_less(x, 0.0, 1.0, decay) * (-2.0 - decay) * inverse

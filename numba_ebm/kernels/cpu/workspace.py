@@ -5,6 +5,7 @@ inner loops stay in cache at any size. Padding holds zeros and contributes nothi
 without a network has one panel of no width.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +56,10 @@ class Tile(NamedTuple):
 def allocate(
     n_spins: int, hidden: int, has_pairs: bool, workers: int, batch_size: int
 ) -> tuple[Tables, Sums, Tile]:
-    """The tables, and the sums and tiles of all workers, stacked along a first axis."""
+    """The tables, and the sums and tiles of all workers, stacked along a first axis.
+
+    ``Sums.loss`` has a row for each worker; in the other arrays, workers are evenly spaced.
+    """
     sites, network_sites = round_up(n_spins, LANES), round_up(n_spins, 4)
     panels = max(1, -(-hidden // PANEL_WIDTH))
     width = round_up(-(-hidden // panels), LANES)
@@ -69,19 +73,22 @@ def allocate(
         (panels, width),
         (panels, width),
     ]
+    # Unused slots between workers keep prefetchers from pulling a neighbour's cache lines away.
+    # They are never touched, and so take no memory; large arrays need none.
+    slots = workers * min(max(2**18 // max(map(math.prod, shapes)), 1), 16)
     factors = aligned_zeros(panels, network_sites * 2 * width)
     tables = Tables._make([*(aligned_zeros(*shape) for shape in shapes), factors])
-    sums = Sums(np.zeros((workers, 16)), *(aligned_zeros(workers, *shape) for shape in shapes))
+    sums = Sums(np.zeros((workers, 512)), *(aligned_zeros(slots, *shape) for shape in shapes))
     tiles = Tile(
-        spins=aligned_zeros(workers, samples, sites),
-        sample_weights=aligned_zeros(workers, samples),
-        flips=aligned_zeros(workers, samples, sites),
-        slopes=aligned_zeros(workers, samples, sites),
-        field_slopes=aligned_zeros(workers, samples, sites),
-        factor_starts=np.zeros((workers, samples, sites), np.int32),
-        growth=aligned_zeros(workers, panels, samples, width),
-        reciprocals=aligned_zeros(workers, LANES // 4, 4 * width),
-        by_unit=aligned_zeros(workers, samples, width),
-        by_readout=aligned_zeros(workers, samples, width),
+        spins=aligned_zeros(slots, samples, sites),
+        sample_weights=aligned_zeros(slots, samples),
+        flips=aligned_zeros(slots, samples, sites),
+        slopes=aligned_zeros(slots, samples, sites),
+        field_slopes=aligned_zeros(slots, samples, sites),
+        factor_starts=np.zeros((slots, samples, sites), np.int32),
+        growth=aligned_zeros(slots, panels, samples, width),
+        reciprocals=aligned_zeros(slots, LANES // 4, 4 * width),
+        by_unit=aligned_zeros(slots, samples, width),
+        by_readout=aligned_zeros(slots, samples, width),
     )
     return tables, sums, tiles
