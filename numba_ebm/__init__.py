@@ -2,7 +2,7 @@
 
 from numba_ebm import fourier
 from numba_ebm.energies import MLP, Energy, Interactions, Pairwise, pseudolikelihood_loss
-from numba_ebm.errors import ConvergenceWarning, DivergenceError, MixingWarning
+from numba_ebm.errors import ConvergenceWarning, DeviceError, DivergenceError, MixingWarning
 from numba_ebm.inference import FitInterrupted, FitResult, fit, load
 from numba_ebm.sampling import ChainRun, run_chains, sample
 from numba_ebm.synthetic import random_generator, reconstruction_error
@@ -18,6 +18,7 @@ __all__ = [
     "Adam",
     "ChainRun",
     "ConvergenceWarning",
+    "DeviceError",
     "DivergenceError",
     "Energy",
     "FitInterrupted",

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,19 @@ def finite_array(name: str, value: ArrayLike, shape: tuple[int | str, ...]) -> A
     if not np.isfinite(array).all():
         raise ValueError(f"{name} must be finite, but holds NaN or infinity")
     return array
+
+
+def as_index_set(indices: Any, n_spins: int) -> tuple[int, ...]:
+    """Distinct site indices, as a sorted tuple."""
+    sites: list[Any] = list(indices) if isinstance(indices, Iterable) else [None]
+    if not all(isinstance(site, numbers.Integral) for site in sites):
+        raise ValueError(f"an index set must be a tuple of whole numbers, not {indices!r}")
+    ordered = tuple(sorted(map(int, sites)))
+    if ordered and not (ordered[0] >= 0 and ordered[-1] < n_spins):
+        raise ValueError(f"index set {ordered} must lie in the range 0 to {n_spins - 1}")
+    if len(set(ordered)) < len(ordered):
+        raise ValueError(f"index set {ordered} repeats an index")
+    return ordered
 
 
 def random_source(seed: Seed) -> np.random.Generator:

@@ -5,6 +5,10 @@ class DivergenceError(ArithmeticError):
     """Training left the loss far above chance, or the parameters not finite."""
 
 
+class DeviceError(RuntimeError):
+    """The GPU is missing, unusable or out of memory."""
+
+
 class ConvergenceWarning(UserWarning):
     """An optimizer that runs to convergence stopped short of it."""
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from numba_ebm.checks import Seed, finite_array, random_source, real_number, whole_number
 from numba_ebm.energies import Energy, Interactions, Pairwise
-from numba_ebm.energies.terms import IndexSet
+from numba_ebm.kernels.terms import IndexSet
 
 
 def random_generator(

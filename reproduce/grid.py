@@ -71,8 +71,8 @@ def dask_cluster(address: str) -> Iterator[None]:
 
     with Client(address) as client, tempfile.TemporaryDirectory() as folder:
         here = Path(__file__).parent
-        client.upload_file(
-            shutil.make_archive(f"{folder}/figures", "zip", here.parent, here.name), load=False
-        )
+        # The archive is named after the package in it, which workers then import.
+        archive = shutil.make_archive(f"{folder}/{here.name}", "zip", here.parent, here.name)
+        client.upload_file(archive)
         with joblib.parallel_config(backend="dask"):
             yield

@@ -26,11 +26,13 @@ def flip_energies(model, spins):
     return np.transpose(after) - energy(model, spins)[:, None]
 
 
-def loss(model, spins, weights=None):
-    return np.average(np.logaddexp(0, -flip_energies(model, spins)).sum(axis=1), weights=weights)
+def loss(model, spins, weights=None, screening=False):
+    flips = flip_energies(model, spins)
+    losses = np.exp(-flips / 2) if screening else np.logaddexp(0, -flips)
+    return np.average(losses.sum(axis=1), weights=weights)
 
 
-def gradient(model, spins, weights):
+def gradient(model, spins, weights, screening=False):
     """Of the mean loss, by fields, pairs i < j, weights site by site, biases and readout."""
     network, upper = model.network, np.triu_indices(model.n_spins, 1)
 
@@ -41,7 +43,8 @@ def gradient(model, spins, weights):
         parts = (-factors @ s, by_pair, (s.T @ by_z).ravel(), by_z.sum(axis=0), factors @ t)
         return np.concatenate(parts)
 
-    slopes = -np.exp(-np.logaddexp(0, flip_energies(model, spins)))
+    flips = flip_energies(model, spins)
+    slopes = -np.exp(-flips / 2) / 2 if screening else -np.exp(-np.logaddexp(0, flips))
     slopes *= weights[:, None] / weights.sum()
     total = -weighted_energy_gradient(np.array(spins, float), slopes.sum(axis=1))
     for site in range(model.n_spins):

@@ -6,5 +6,11 @@ from numba_ebm.checks import one_of
 
 
 def select_backend(device: str) -> Backend:
-    one_of("device", device, ("cpu",))
-    return cpu.BACKEND
+    if one_of("device", device, ("cpu", "cuda")) == "cpu":
+        return cpu.BACKEND
+    from numba_ebm.backends.gpu import require_gpu  # only now may CUDA be touched
+
+    require_gpu()
+    from numba_ebm.backends import cuda
+
+    return cuda.BACKEND

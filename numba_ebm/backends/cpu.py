@@ -4,13 +4,20 @@ import numba
 import numpy as np
 
 from numba_ebm.backends.interface import Backend, Layout, evaluation_work, spans
-from numba_ebm.data import Samples
-from numba_ebm.energies.terms import site_terms
+from numba_ebm.data import Samples, row_blocks
 from numba_ebm.kernels.arrays import Array, EnergyArrays, OptimizerState, Probe, Update
-from numba_ebm.kernels.cpu import metropolis, monte_carlo, packing, pseudolikelihood, workspace
+from numba_ebm.kernels.cpu import (
+    double_precision,
+    metropolis,
+    monte_carlo,
+    packing,
+    pseudolikelihood,
+    workspace,
+)
 from numba_ebm.kernels.cpu.lane_energy import pad_energy
 from numba_ebm.kernels.cpu.simd import LANES, aligned_zeros, round_up
 from numba_ebm.kernels.cpu.update import apply_update
+from numba_ebm.kernels.terms import site_terms
 
 _LAUNCH_WORK = 2**28
 _LEAST_ROWS_PER_WORKER = 16  # below this, a worker's own gradient costs more than it saves
@@ -29,14 +36,18 @@ class CpuTrainer:
         }
         n_spins, hidden = layout.n_spins, layout.hidden
         workers = min(numba.get_num_threads(), max(1, largest_batch // _LEAST_ROWS_PER_WORKER))
-        self._tables, self._sums, self._tiles = workspace.allocate(
+        tables, self._sums, self._tiles = workspace.allocate(
             n_spins, hidden, layout.has_pairs, workers, largest_batch
         )
+        self._tables = tables._replace(screening=layout.screening)
         rows = _LAUNCH_WORK // (n_spins * (hidden + n_spins // 8 + 16))
         self._rows_per_launch = round_up(rows + 1, workers * self._tiles.spins.shape[1])
 
     def write(self, name: str, values: Array) -> None:
-        self._vectors[name][:] = values
+        if name == "spins":
+            self._spins = values
+        else:
+            self._vectors[name][:] = values
 
     def read(self, name: str) -> Array:
         return self._vectors[name].copy()
@@ -122,4 +133,17 @@ def moment_sums(energy: EnergyArrays, probe: Probe, n_samples: int) -> Array:
     return sums.sum(axis=0)
 
 
-BACKEND = Backend(CpuTrainer, CpuChains, moment_sums, default_chains=128, launch_work=_LAUNCH_WORK)
+def dense_flips(energy: EnergyArrays, spins: Array) -> Array:
+    flips, factors = np.empty(spins.shape), double_precision.flip_factors(energy.weights)
+    for rows in row_blocks(len(spins), spins.shape[1] + len(energy.biases)):
+        s = spins[rows].astype(float)
+        flips[rows] = 2 * s * (energy.fields + s @ energy.couplings)
+        if len(energy.biases):
+            z = s @ energy.weights.T + energy.biases
+            double_precision.add_network_flips(energy, factors, s, z, flips[rows])
+    return flips
+
+
+BACKEND = Backend(
+    CpuTrainer, CpuChains, moment_sums, dense_flips, default_chains=128, launch_work=_LAUNCH_WORK
+)

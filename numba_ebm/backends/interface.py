@@ -18,6 +18,7 @@ class Layout:
     hidden: int
     has_fields: bool
     has_pairs: bool
+    screening: bool = False  # whether a site's loss is exp(-Δ / 2), and not log(1 + exp(-Δ))
 
     @property
     def lengths(self) -> list[int]:
@@ -37,7 +38,7 @@ class Trainer(Protocol):
     """Samples, parameters, a gradient and optimizer state. Vectors cross as flat NumPy arrays."""
 
     def write(self, name: str, values: Array) -> None:
-        """Set a vector of ``OptimizerState``; the ``absorbed`` couplings; or the row ``order``."""
+        """Set a vector of ``OptimizerState``, ``absorbed`` pairs, row ``order`` or ``spins``."""
 
     def read(self, name: str) -> Array:
         """A copy of a vector of ``OptimizerState``."""
@@ -76,6 +77,8 @@ class Backend:
     chains: Callable[[EnergyArrays, Array, Array, np.uint64], Chains]
     # (energy, probe, number of samples) -> Σx and Σx², shape (2, subsets)
     moment_sums: Callable[[EnergyArrays, Probe, int], Array]
+    # (energy, spins) -> the flip energies of all but the sparse terms, shape (M, N)
+    dense_flips: Callable[[EnergyArrays, Array], Array]
     default_chains: int
     # About a tenth of a second, in tanh-like evaluations. Ctrl-C waits for a running kernel, so
     # no launch takes on more.

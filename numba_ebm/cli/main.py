@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from numba_ebm import DivergenceError, __version__
+from numba_ebm import DeviceError, DivergenceError, __version__
 from numba_ebm.cli import demo
 
 
@@ -25,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     try:
         options.run(options)
-    except (DivergenceError, MemoryError, OSError, ValueError) as error:
+    except (DeviceError, DivergenceError, MemoryError, OSError, ValueError) as error:
         print(f"numba-ebm: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

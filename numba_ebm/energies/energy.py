@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numba_ebm.checks import finite_array, whole_number
+from numba_ebm.backends import select_backend
+from numba_ebm.checks import as_index_set, finite_array, whole_number
 from numba_ebm.data import as_spins, row_blocks
-from numba_ebm.energies.terms import IndexSet, as_index_set, term_arrays, term_mapping
 from numba_ebm.kernels.arrays import Array, EnergyArrays
 from numba_ebm.kernels.cpu import double_precision
+from numba_ebm.kernels.terms import IndexSet, term_arrays, term_mapping
 
 _SYMMETRY_TOLERANCE = 1e-9
 
@@ -87,29 +88,24 @@ class Energy:
                 double_precision.add_term_energies(arrays, s, energies[rows])
         return energies
 
-    def flip_energies(self, spins: ArrayLike) -> Array:
+    def flip_energies(self, spins: ArrayLike, device: str = "cpu") -> Array:
         """Δ_i = E(s with spin i flipped) - E(s), for each configuration and site.
 
         Parameters
         ----------
         spins : array_like, shape (M, N)
             Coded ±1, 0/1 or as booleans.
+        device : {"cpu", "cuda"}
+            The CPU works in float64, and a GPU in float32.
 
         Returns
         -------
         ndarray, shape (M, N)
         """
         coded, arrays = as_spins(spins, self.n_spins), self._arrays
-        flips = np.empty(coded.shape)
-        factors = double_precision.flip_factors(arrays.weights)
-        for rows in row_blocks(len(coded), self.n_spins + len(arrays.biases)):
-            s = coded[rows].astype(float)
-            flips[rows] = 2 * s * (arrays.fields + s @ arrays.couplings)
-            if len(arrays.biases):
-                z = s @ arrays.weights.T + arrays.biases
-                double_precision.add_network_flips(arrays, factors, s, z, flips[rows])
-            if len(arrays.term_values):
-                double_precision.add_term_flips(arrays, s, flips[rows])
+        flips = select_backend(device).dense_flips(arrays, coded)
+        for rows in row_blocks(*coded.shape) if len(arrays.term_values) else ():
+            double_precision.add_term_flips(arrays, coded[rows].astype(float), flips[rows])
         return flips
 
     def __add__(self, other: "Energy") -> "Energy":

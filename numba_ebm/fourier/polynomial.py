@@ -5,8 +5,8 @@ Writing s_i = (s_i - m_i) + m_i, a term on T adds its value times Π_{j∈T∖I}
 
 import numpy as np
 
-from numba_ebm.energies.terms import term_mapping
 from numba_ebm.kernels.arrays import Array, EnergyArrays
+from numba_ebm.kernels.terms import term_mapping
 
 
 def pairwise_coefficients(energy: EnergyArrays, means: Array, subsets: Array) -> Array:

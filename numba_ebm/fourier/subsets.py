@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from numba_ebm.energies.terms import as_index_set
+from numba_ebm.checks import as_index_set
 from numba_ebm.kernels.arrays import Array
 
 

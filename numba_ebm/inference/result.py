@@ -12,9 +12,9 @@ import numpy as np
 
 from numba_ebm import fourier
 from numba_ebm.energies import MLP, Energy, Interactions, Pairwise, check_energy
-from numba_ebm.energies.terms import term_mapping
 from numba_ebm.files import atomic_write
 from numba_ebm.kernels.arrays import Array, EnergyArrays
+from numba_ebm.kernels.terms import term_mapping
 
 _FORMAT = "numba_ebm"
 _FORMAT_VERSION = 1

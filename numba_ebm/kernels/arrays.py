@@ -48,6 +48,15 @@ class Parameters(NamedTuple):
     readout: Array  # (H,)
 
 
+class Offsets(NamedTuple):
+    """Where each part starts in the flat vector, for kernels that take that vector whole."""
+
+    couplings: int  # the fields start at 0
+    weights: int
+    biases: int
+    readout: int
+
+
 class Update(NamedTuple):
     """The float32 settings of one optimizer step. A ``square_rate`` of 0 means plain SGD."""
 

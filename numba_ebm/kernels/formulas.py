@@ -76,7 +76,7 @@ def descend(
     """
     direction = gradient + (l2 + l2) * parameter
     rate = step.rate
-    if step.square_rate > 0:
+    if step.square_rate > np.float32(0):
         mean += step.mean_rate * (direction - mean)
         square += step.square_rate * (direction * direction - square)
         direction, rate = mean, rate / (math.sqrt(square) + _ADAM_EPSILON)

@@ -19,18 +19,20 @@ def random_parameters(layout, scale, rng):
     return vector.astype(float)
 
 
-def check_step(device, n_spins, hidden, n_samples, scale=0.3, fields=True, pairs=True, seed=0):
-    rng, layout = np.random.default_rng(seed), Layout(n_spins, hidden, fields, pairs)
+def check_step(
+    device, n_spins, hidden, n_samples, scale=0.3, fields=True, pairs=True, screening=False, seed=0
+):
+    rng, layout = np.random.default_rng(seed), Layout(n_spins, hidden, fields, pairs, screening)
     samples = as_samples(random_spins(n_samples, n_spins, seed), rng.uniform(0.1, 2, n_samples))
     parameters = random_parameters(layout, scale, rng)
     objective = Objective(select_backend(device), samples, layout, parameters, None)
     objective.evaluate(-parameters)  # nothing may be left over from an earlier step
     loss, _, gradient = objective.evaluate(parameters)
 
-    model = to_energy(layout, parameters)
-    expected = reference.gradient(model, samples.spins, samples.weights)
+    model, data = to_energy(layout, parameters), (samples.spins, samples.weights, screening)
+    expected = reference.gradient(model, *data)
     whole = Layout(n_spins, hidden, True, True).split(expected)
-    np.testing.assert_allclose(loss, reference.loss(model, samples.spins, samples.weights), 1e-5)
+    np.testing.assert_allclose(loss, reference.loss(model, *data), 1e-5)
     for ours, theirs in zip(layout.split(gradient), whole, strict=True):
         if len(ours):
             np.testing.assert_allclose(

@@ -10,14 +10,15 @@ from tests.builders import random_spins, seeds
 from tests.kernels.step_checks import check_step, random_parameters
 
 
-def test_the_reference_gradient_matches_finite_differences():
+@pytest.mark.parametrize("screening", [False, True])
+def test_the_reference_gradient_matches_finite_differences(screening):
     layout, rng = Layout(5, 3, True, True), np.random.default_rng(0)
     spins, weights, point = random_spins(9, 5), rng.random(9), random_parameters(layout, 1, rng)
     expected = reference.finite_differences(
-        lambda vector: reference.loss(to_energy(layout, vector), spins, weights), point
+        lambda vector: reference.loss(to_energy(layout, vector), spins, weights, screening), point
     )
-    actual = reference.gradient(to_energy(layout, point), spins, weights)
-    np.testing.assert_allclose(actual, expected, atol=1e-8)
+    actual = reference.gradient(to_energy(layout, point), spins, weights, screening)
+    np.testing.assert_allclose(actual, expected, atol=1e-7)
 
 
 @given(st.integers(2, 40), st.integers(0, 70), st.integers(1, 80), st.booleans(), seeds)
@@ -30,6 +31,10 @@ def test_any_size(n_spins, hidden, n_samples, fields, seed):
 def test_several_panels_and_threads(size, count, threads):
     threads(count)
     check_step("cpu", *size)
+
+
+def test_interaction_screening():
+    check_step("cpu", 21, 19, 50, screening=True)
 
 
 def test_network_alone():

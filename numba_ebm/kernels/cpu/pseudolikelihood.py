@@ -16,7 +16,7 @@ from numba_ebm.kernels.cpu.network import (
     start_panel,
 )
 from numba_ebm.kernels.cpu.simd import LANES, Vector, broadcast, lane_sum, load, splat, store
-from numba_ebm.kernels.cpu.vector_math import logistic_loss
+from numba_ebm.kernels.cpu.vector_math import site_loss
 from numba_ebm.kernels.cpu.workspace import Sums, Tables, Tile
 from numba_ebm.kernels.jit import helper, inlined, parallel_kernel
 
@@ -49,12 +49,12 @@ def _set_pairwise_flips(tables: Tables, tile: Tile) -> None:
 
 
 @inlined
-def _set_slopes(tile: Tile, sample: int, block: int) -> Vector:
+def _set_slopes(tile: Tile, sample: int, block: int, screening: bool) -> Vector:
     """Differentiate the loss of LANES sites by their flip energies, and return that loss."""
     at = (sample, block)
     spin = load(tile.spins, at)
     weight = broadcast(tile.sample_weights, sample) * spin * spin  # zero in the padding
-    loss, derivative = logistic_loss(load(tile.flips, at))
+    loss, derivative = site_loss(load(tile.flips, at), screening)
     store(tile.slopes, at, weight * derivative)
     store(tile.field_slopes, at, 2.0 * spin * weight * derivative)
     return weight * loss
@@ -73,7 +73,7 @@ def _sweep(
             for site in range(block, stop, 4):
                 forward_four_sites(tables, panel, steep, tile, sample, site)
             if last:
-                losses += _set_slopes(tile, sample, block)
+                losses += _set_slopes(tile, sample, block, tables.screening)
             for site in range(block, stop if backward else 0, 4):
                 backward_four_sites(tile, sample, site, sums.weights[panel])
         sums.loss[0] += lane_sum(losses)

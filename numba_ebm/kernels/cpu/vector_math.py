@@ -79,3 +79,12 @@ def logistic_loss(x: Vector) -> tuple[Vector, Vector]:
     inverse = 1.0 / ((1.0 + decay) * (2.0 + decay))
     loss = _twice_artanh(decay * (1.0 + decay) * inverse) - where_less(x, 0.0, x, 0.0)
     return loss, where_less(x, 0.0, 1.0, decay) * (-2.0 - decay) * inverse
+
+
+@inlined
+def site_loss(flip: Vector, screening: bool) -> tuple[Vector, Vector]:
+    """One site's loss, and its derivative by the flip energy."""
+    if screening:
+        loss = exp(-0.5 * flip)
+        return loss, -0.5 * loss
+    return logistic_loss(flip)

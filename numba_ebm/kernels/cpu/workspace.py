@@ -25,6 +25,7 @@ class Tables(NamedTuple):
     biases: Array  # (panels, width)
     readout: Array  # (panels, width)
     factors: Array  # (panels, sites * 2 * width): e^{-4sW} for s = -1, +1; -4sW if steep
+    screening: bool  # whether the loss is exp(-Δ / 2)
 
 
 class Sums(NamedTuple):
@@ -77,7 +78,7 @@ def allocate(
     # They are never touched, and so take no memory; large arrays need none.
     slots = workers * min(max(2**18 // max(map(math.prod, shapes)), 1), 16)
     factors = aligned_zeros(panels, network_sites * 2 * width)
-    tables = Tables._make([*(aligned_zeros(*shape) for shape in shapes), factors])
+    tables = Tables._make([*(aligned_zeros(*shape) for shape in shapes), factors, False])
     sums = Sums(np.zeros((workers, 512)), *(aligned_zeros(slots, *shape) for shape in shapes))
     tiles = Tile(
         spins=aligned_zeros(slots, samples, sites),

@@ -1,27 +1,12 @@
-"""Index sets: checking them, and laying out sparse terms for the kernels."""
+"""Sparse terms, between a mapping from index sets and the arrays that kernels take."""
 
-import numbers
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from numba_ebm.kernels.arrays import Array, EnergyArrays, SiteTerms
 
 IndexSet = tuple[int, ...]
-
-
-def as_index_set(indices: Any, n_spins: int) -> IndexSet:
-    """Distinct site indices, as a sorted tuple."""
-    sites: list[Any] = list(indices) if isinstance(indices, Iterable) else [None]
-    if not all(isinstance(site, numbers.Integral) for site in sites):
-        raise ValueError(f"an index set must be a tuple of whole numbers, not {indices!r}")
-    ordered = tuple(sorted(map(int, sites)))
-    if ordered and not (ordered[0] >= 0 and ordered[-1] < n_spins):
-        raise ValueError(f"index set {ordered} must lie in the range 0 to {n_spins - 1}")
-    if len(set(ordered)) < len(ordered):
-        raise ValueError(f"index set {ordered} repeats an index")
-    return ordered
 
 
 def _concatenate(index_sets: list[IndexSet]) -> tuple[Array, Array]:
