@@ -2,8 +2,14 @@
 
 from numba_ebm import fourier
 from numba_ebm.energies import MLP, Energy, Interactions, Pairwise, pseudolikelihood_loss
-from numba_ebm.errors import ConvergenceWarning, DeviceError, DivergenceError, MixingWarning
-from numba_ebm.inference import FitInterrupted, FitResult, fit, load
+from numba_ebm.errors import (
+    ConvergenceWarning,
+    DataWarning,
+    DeviceError,
+    DivergenceError,
+    MixingWarning,
+)
+from numba_ebm.inference import FitInterrupted, FitResult, Validation, fit, load, refine
 from numba_ebm.sampling import ChainRun, run_chains, sample
 from numba_ebm.synthetic import random_generator, reconstruction_error
 from numba_ebm.training.lbfgs import LBFGS
@@ -18,6 +24,7 @@ __all__ = [
     "Adam",
     "ChainRun",
     "ConvergenceWarning",
+    "DataWarning",
     "DeviceError",
     "DivergenceError",
     "Energy",
@@ -26,12 +33,14 @@ __all__ = [
     "Interactions",
     "MixingWarning",
     "Pairwise",
+    "Validation",
     "fit",
     "fourier",
     "load",
     "pseudolikelihood_loss",
     "random_generator",
     "reconstruction_error",
+    "refine",
     "run_chains",
     "sample",
 ]

@@ -13,5 +13,9 @@ class ConvergenceWarning(UserWarning):
     """An optimizer that runs to convergence stopped short of it."""
 
 
+class DataWarning(UserWarning):
+    """Some columns are constant, duplicated or separated, so their couplings say little."""
+
+
 class MixingWarning(UserWarning):
     """Markov chains have not mixed, so their samples may not follow the energy."""

@@ -33,7 +33,7 @@ def loss(model, spins, weights=None, screening=False):
 
 
 def gradient(model, spins, weights, screening=False):
-    """Of the mean loss, by fields, pairs i < j, weights site by site, biases and readout."""
+    """Of the mean loss, by fields, pairs i < j, weights site by site, biases, readout and terms."""
     network, upper = model.network, np.triu_indices(model.n_spins, 1)
 
     def weighted_energy_gradient(s, factors):
@@ -41,7 +41,8 @@ def gradient(model, spins, weights, screening=False):
         by_z = factors[:, None] * network.readout * (1 - t**2)
         by_pair = -(factors * s.T @ s)[upper]
         parts = (-factors @ s, by_pair, (s.T @ by_z).ravel(), by_z.sum(axis=0), factors @ t)
-        return np.concatenate(parts)
+        by_term = [-factors @ s[:, list(sites)].prod(axis=1) for sites in model.interactions.terms]
+        return np.concatenate([*parts, by_term])
 
     flips = flip_energies(model, spins)
     slopes = -np.exp(-flips / 2) / 2 if screening else -np.exp(-np.logaddexp(0, flips))

@@ -37,10 +37,10 @@ class CpuTrainer:
         n_spins, hidden = layout.n_spins, layout.hidden
         workers = min(numba.get_num_threads(), max(1, largest_batch // _LEAST_ROWS_PER_WORKER))
         tables, self._sums, self._tiles = workspace.allocate(
-            n_spins, hidden, layout.has_pairs, workers, largest_batch
+            n_spins, hidden, layout.has_pairs, layout.terms, workers, largest_batch
         )
         self._tables = tables._replace(screening=layout.screening)
-        rows = _LAUNCH_WORK // (n_spins * (hidden + n_spins // 8 + 16))
+        rows = _LAUNCH_WORK // (n_spins * (hidden + (n_spins + len(layout.terms)) // 8 + 16))
         self._rows_per_launch = round_up(rows + 1, workers * self._tiles.spins.shape[1])
 
     def write(self, name: str, values: Array) -> None:
@@ -87,12 +87,20 @@ class CpuChains:
             energies=aligned_zeros(groups, replicas, LANES),
             accepted=aligned_zeros(groups, LANES),
             swapped=aligned_zeros(groups, replicas, LANES),
+            held=aligned_zeros(groups, self._n_spins * LANES),
             draws=aligned_zeros(groups, self._n_spins * LANES),
             local_fields=aligned_zeros(groups, sites, LANES),
             preactivations=aligned_zeros(groups, units, LANES),
         )
-        by_group = np.resize(start, (groups, 1, LANES, self._n_spins))
-        self._groups.spins[:, :, : self._n_spins] = by_group.swapaxes(2, 3)
+        self._groups.spins[:, :, : self._n_spins] = self._by_group(start)[:, None]
+
+    def hold(self, is_held: Array) -> None:
+        """Keep the marked spins, of shape (chains, N), from flipping."""
+        self._groups.held[:] = self._by_group(is_held).reshape(self._groups.held.shape)
+
+    def _by_group(self, array: Array) -> Array:
+        """From shape (chains, N) to (groups, N, LANES)."""
+        return np.resize(array, (len(self._groups.spins), LANES, self._n_spins)).swapaxes(1, 2)
 
     def _by_chain(self, array: Array) -> Array:
         """From shape (groups, K, LANES) to (chains, K)."""

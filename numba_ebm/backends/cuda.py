@@ -24,7 +24,7 @@ def _blocks(count: int, per_block: int) -> int:
 class CudaTrainer:
     def __init__(self, samples: Samples, layout: Layout, largest_batch: int) -> None:
         n_spins, hidden = layout.n_spins, layout.hidden
-        self._layout, self._offsets = layout, Offsets(*np.cumsum(layout.lengths[:-1]).tolist())
+        self._layout, self._offsets = layout, Offsets(*np.cumsum(layout.lengths[:4]).tolist())
         self._inputs = {
             "spins": upload(samples.spins),
             "weights": upload(samples.weights.astype(np.float32)),

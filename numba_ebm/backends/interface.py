@@ -1,5 +1,6 @@
 """What every device offers to the training, sampling and Monte Carlo loops."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,6 +9,7 @@ import numpy as np
 
 from numba_ebm.data import Samples
 from numba_ebm.kernels.arrays import Array, EnergyArrays, Parameters, Probe, Update
+from numba_ebm.kernels.terms import IndexSet
 
 
 @dataclass(frozen=True)
@@ -19,19 +21,40 @@ class Layout:
     has_fields: bool
     has_pairs: bool
     screening: bool = False  # whether a site's loss is exp(-Δ / 2), and not log(1 + exp(-Δ))
+    terms: tuple[IndexSet, ...] = ()  # on the CPU only
 
     @property
     def lengths(self) -> list[int]:
         n, h = self.n_spins, self.hidden
-        return [n * self.has_fields, n * (n - 1) // 2 * self.has_pairs, n * h, h, h]
+        return [
+            n * self.has_fields,
+            n * (n - 1) // 2 * self.has_pairs,
+            n * h,
+            h,
+            h,
+            len(self.terms),
+        ]
 
     @property
     def size(self) -> int:
         return sum(self.lengths)
 
+    @property
+    def chance(self) -> float:
+        """The loss of a flat energy."""
+        return self.n_spins * (1.0 if self.screening else math.log(2))
+
     def split(self, vector: Array) -> Parameters:
         ends = np.cumsum(self.lengths).tolist()
         return Parameters(*(vector[a:b] for a, b in zip([0, *ends], ends, strict=False)))
+
+    def vector(self, **parts: float | Array) -> Array:
+        """A flat float32 vector with these parts, where the model has them, and zero elsewhere."""
+        vector = np.zeros(self.size, np.float32)
+        for name, part in self.split(vector)._asdict().items():
+            if len(part):
+                part[:] = parts.get(name, 0)
+        return vector
 
 
 class Trainer(Protocol):

@@ -1,35 +1,49 @@
-"""Binary samples as int8 spins, with their weights and names."""
+"""Checked samples with their weights, and the ways to split, merge and resample them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from numba_ebm.checks import finite_array
+from numba_ebm.data.blocks import row_blocks
 from numba_ebm.kernels.arrays import Array
 
-_BLOCK_ENTRIES = 2**17
-
-
-def row_blocks(n_rows: int, row_length: int) -> Iterator[slice]:
-    """Slices of rows, short enough that a block's temporaries take about a megabyte each."""
-    step = max(1, _BLOCK_ENTRIES // max(row_length, 1))
-    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+_PEEKED_ROWS = 4096
+_MOST_SPREAD_ROWS = 100_000
 
 
 @dataclass(frozen=True)
 class Samples:
-    """Checked training data."""
+    """Row r stands for ``counts[r]`` equal observations, which together weigh ``weights[r]``.
 
-    spins: Array  # (M, N), int8, ±1, read-only
+    Observations are independent, except within each run of ``block`` consecutive rows.
+    """
+
+    spins: Array  # (M, N), int8, ±1, and 0 where missing
     weights: Array  # (M,), with mean 1
+    counts: Array  # (M,), whole numbers
     names: tuple[str, ...]
+    block: int = 1
 
+    @cached_property
+    def is_complete(self) -> bool:
+        return bool(np.count_nonzero(self.spins) == self.spins.size)
+
+    @cached_property
+    def size(self) -> float:
+        """Kish's effective number of observations."""
+        return float(self.weights.sum() ** 2 / (self.weights @ (self.weights / self.counts)))
+
+    @cached_property
     def mean_spins(self) -> Array:
-        blocks = row_blocks(*self.spins.shape)
-        total = sum(self.weights[rows] @ self.spins[rows] for rows in blocks)
-        return np.asarray(total) / len(self.spins)
+        """Over the observed entries of each column."""
+        blocks = list(row_blocks(*self.spins.shape))
+        total = np.asarray(sum(self.weights[rows] @ self.spins[rows] for rows in blocks))
+        if self.is_complete:
+            return np.clip(total / len(self.spins), -1, 1)
+        seen = sum(self.weights[rows] @ np.abs(self.spins[rows]) for rows in blocks)
+        return np.clip(total / np.maximum(seen, 1e-300), -1, 1)
 
     def products(self, centre: Array) -> Array:
         """The weighted mean of (s - centre)(s - centre)ᵀ, shape (N, N)."""
@@ -40,58 +54,76 @@ class Samples:
             total += scaled.T @ scaled
         return total / len(self.spins)
 
+    def chunks(self) -> Iterator[slice]:
+        """Slices of a few thousand rows, none of which cuts a block."""
+        step = self.block * max(1, 2048 // self.block)
+        return (slice(start, start + step) for start in range(0, len(self.spins), step))
 
-def as_spins(data: ArrayLike, n_spins: int | None = None) -> Array:
-    """Samples coded ±1, 0/1 or as booleans, as a read-only (M, N) int8 array of ±1.
+    def independent_shares(self, values: Array, rows: slice = slice(None)) -> Array:
+        """Rows X such that XᵀX is the covariance of the weighted mean of zero-mean ``values``."""
+        scales = self.weights[rows] / np.sqrt(self.counts[rows]) / len(self.spins)
+        shares = (values.T * scales.astype(values.dtype)).T
+        if self.block == 1:
+            return shares
+        return np.add.reduceat(shares, np.arange(0, len(shares), self.block))
 
-    An array that is already in that form is not copied.
-    """
-    try:
-        values = np.asarray(data)
-        if values.dtype == object:  # a table whose columns differ in type
-            values = values.astype(float)
-    except (TypeError, ValueError):
-        raise ValueError("samples must be numbers or booleans, in rows of equal length") from None
-    if values.ndim != 2 or values.shape[1] == 0:
-        raise ValueError(f"samples must have shape (M, N), one row a sample, not {values.shape}")
-    if n_spins is not None and values.shape[1] != n_spins:
-        raise ValueError(f"samples have {values.shape[1]} columns, but the energy {n_spins} spins")
-    if values.dtype.kind not in "biuf":
-        raise ValueError(f"samples must be numbers or booleans, not of type {values.dtype}")
-    if np.ma.is_masked(data):
-        raise ValueError("samples must be complete, but some entries are masked")
+    def take(self, rows: Array, weights: Array, counts: Array) -> "Samples":
+        return replace(
+            self, spins=self.spins[rows], weights=weights / weights.mean(), counts=counts
+        )
 
-    low = -1 if any((values[rows] == -1).any() for rows in row_blocks(*values.shape)) else 0
-    is_coded = low == -1 and values.dtype == np.int8 and values.flags.c_contiguous
-    spins = values.view() if is_coded else np.empty(values.shape, np.int8)
-    for rows in row_blocks(*values.shape):
-        is_up = values[rows] == 1
-        is_other = ~is_up & (values[rows] != low)
-        if is_other.any():
-            row, column = np.argwhere(is_other)[0] + (rows.start, 0)
-            raise ValueError(
-                f"samples must be binary, either all ±1 or all 0/1, but row {row}, column {column} "
-                f"holds {values[row, column]}" + (" and other entries are -1" if low else "")
-            )
-        if not is_coded:
-            spins[rows] = 2 * is_up.view(np.int8) - 1
-    spins.flags.writeable = False
-    return spins
+    def _part(self, counts: Array) -> "Samples":
+        rows = np.flatnonzero(counts)
+        return self.take(rows, (self.weights * counts / self.counts)[rows], counts[rows])
 
+    def by_block(self, values: Array) -> Array:
+        """One value for each block, repeated for each of its rows."""
+        return np.repeat(values, self.block)[: len(self.spins)]
 
-def as_samples(
-    data: ArrayLike, weights: ArrayLike | None = None, n_spins: int | None = None
-) -> Samples:
-    spins = as_spins(data, n_spins)
-    if len(spins) == 0:
-        raise ValueError("there are no samples")
-    if weights is None:
-        scaled = np.ones(len(spins))
-    else:
-        given = finite_array("weights", weights, (len(spins),))
-        if given.min() < 0 or given.max() == 0:
-            raise ValueError("weights must not be negative, and not all be zero")
-        given /= given.max()
-        scaled = given / given.mean()
-    names = getattr(data, "columns", range(spins.shape[1]))
-    return Samples(spins, scaled, tuple(map(str, names)))
+    @property
+    def n_blocks(self) -> int:
+        return -(-len(self.spins) // self.block)
+
+    def folds(
+        self, n_folds: int, rng: np.random.Generator
+    ) -> Iterator[tuple["Samples", "Samples"]]:
+        """Training and held-out parts. Blocks stay whole; counted observations are dealt singly."""
+        turns = self.by_block(rng.permutation(self.n_blocks) % n_folds)
+        left = self.counts - 1 if self.block == 1 else np.zeros_like(self.counts)
+        whole = self.counts - left
+        for fold in range(n_folds):
+            dealt = rng.binomial(left, 1 / (n_folds - fold))
+            left = left - dealt
+            held_out = whole * (turns == fold) + dealt
+            if held_out.any() and (self.counts - held_out).any():
+                yield self._part(self.counts - held_out), self._part(held_out)
+
+    def resampled(self, rng: np.random.Generator) -> "Samples":
+        """A bootstrap resample. Copies become weights, so that no later split parts them."""
+        sizes = self.counts if self.block == 1 else np.ones(self.n_blocks, int)
+        drawn = self.by_block(rng.multinomial(sizes.sum(), sizes / sizes.sum()) / sizes)
+        rows = np.flatnonzero(drawn)
+        return self.take(rows, (self.weights * drawn)[rows], self.counts[rows])
+
+    def merged(self) -> "Samples":
+        """With equal rows as one, if the first rows show that this pays. For means only."""
+
+        def keys(spins: Array) -> Array:
+            return np.ascontiguousarray(spins).view(f"V{spins.shape[1]}").ravel()
+
+        peeked = keys(self.spins[:_PEEKED_ROWS])
+        if len(np.unique(peeked)) > 0.9 * len(peeked):
+            return self
+        _, rows, inverse = np.unique(keys(self.spins), return_index=True, return_inverse=True)
+        counts = np.bincount(inverse, self.counts).astype(int)
+        return self.take(rows, np.bincount(inverse, self.weights), counts)
+
+    def spread(self) -> "Samples":
+        """With counted rows repeated, so that batches of rows weigh about the same."""
+        if self.counts.max() == 1 or self.block > 1:
+            return self
+        copies = -(-self.counts // -(-self.counts.sum() // _MOST_SPREAD_ROWS))
+        rows = np.repeat(np.arange(len(copies)), copies)
+        ranks = np.arange(len(rows)) - (np.cumsum(copies) - copies)[rows]
+        counts = (self.counts[rows] + ranks) // copies[rows]
+        return self.take(rows, (self.weights / self.counts)[rows] * counts, counts)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numba_ebm.data import as_samples, row_blocks
+from numba_ebm.data import as_samples, as_spins, row_blocks
 from numba_ebm.energies.energy import Energy, check_energy
 
 
@@ -25,7 +25,7 @@ def pseudolikelihood_loss(
     float
         In nats per sample. Chance is N log 2.
     """
-    samples = as_samples(spins, weights, n_spins=len(check_energy(energy).fields))
+    samples = as_samples(as_spins(spins, len(check_energy(energy).fields)), weights)
     losses = np.empty(len(samples.spins))
     for rows in row_blocks(*samples.spins.shape):
         losses[rows] = np.logaddexp(0, -energy.flip_energies(samples.spins[rows])).sum(axis=1)

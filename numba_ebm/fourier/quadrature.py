@@ -5,6 +5,7 @@ spins, ξ_I = Im(i^|I| Σ_n amplitude_n Π_{i∈I} ratio_ni) over the nodes n of
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,15 @@ _LARGEST_REACH = 1e6
 _NODES_PER_BLOCK = 512
 
 
-def _node_blocks(energy: EnergyArrays, means: Array, order: int) -> Iterator[tuple[Array, Array]]:
-    """Amplitudes of shape (nodes,) and ratios of shape (nodes, N), a block at a time."""
+class Nodes(NamedTuple):
+    amplitudes: Array  # (nodes,)
+    ratios: Array  # (nodes, N)
+    units: Array  # (nodes,), ascending
+    frequencies: Array  # (nodes,)
+
+
+def node_blocks(energy: EnergyArrays, means: Array, order: int) -> Iterator[Nodes]:
+    """A block at a time. The next block overwrites this one's arrays."""
     reach = np.abs(energy.weights).sum(axis=1) + np.abs(energy.biases)
     if reach.max(initial=0) > _LARGEST_REACH:
         raise ValueError(
@@ -30,19 +38,21 @@ def _node_blocks(energy: EnergyArrays, means: Array, order: int) -> Iterator[tup
     steps = 2 * np.pi / (reach + _PERIOD_MARGIN)
     node_starts = np.append(0, np.cumsum(np.ceil(_HIGHEST_FREQUENCY / steps))).astype(np.int64)
     tilts = 1j * means if means.any() else means  # the uniform reference needs only real numbers
-    amplitudes = np.empty(_NODES_PER_BLOCK, complex)
+    numbers, amplitudes = np.empty(_NODES_PER_BLOCK, np.int64), np.empty(_NODES_PER_BLOCK, complex)
     ratios = np.empty((_NODES_PER_BLOCK, len(means)), tilts.dtype)
     for first in range(0, node_starts[-1], _NODES_PER_BLOCK):
         kept = fill_quadrature_nodes(
-            energy, tilts, order, steps, node_starts, first, amplitudes, ratios
+            energy, tilts, order, steps, node_starts, first, numbers, amplitudes, ratios
         )
-        yield amplitudes[:kept], ratios[:kept]
+        units = np.searchsorted(node_starts, numbers[:kept], side="right") - 1
+        frequencies = (numbers[:kept] - node_starts[units] + 0.5) * steps[units]
+        yield Nodes(amplitudes[:kept], ratios[:kept], units, frequencies)
 
 
 def dense_coefficients(energy: EnergyArrays, means: Array, order: int) -> Array:
     """An array of ``order`` ≤ 3 axes of length N. Only entries at ascending indices count."""
     total = np.zeros((len(means),) * order)
-    for amplitudes, ratios in _node_blocks(energy, means, order):
+    for amplitudes, ratios, _, _ in node_blocks(energy, means, order):
         # For real ratios the imaginary part can be taken first, which keeps the products real.
         turned = amplitudes * (1, 1j, -1, -1j)[order - 1]
         weighted = ratios * (turned if np.iscomplexobj(ratios) else turned.real)[:, None]
@@ -59,7 +69,7 @@ def dense_coefficients(energy: EnergyArrays, means: Array, order: int) -> Array:
 
 def chosen_coefficients(energy: EnergyArrays, means: Array, subsets: Array) -> Array:
     total = np.zeros(len(subsets), complex)
-    for amplitudes, ratios in _node_blocks(energy, means, subsets.shape[1]):
+    for amplitudes, ratios, _, _ in node_blocks(energy, means, subsets.shape[1]):
         by_site = np.vstack([ratios.T, np.ones(len(ratios))])
         for rows in row_blocks(len(subsets), len(ratios) * subsets.shape[1]):
             total[rows] += by_site[subsets[rows]].prod(axis=1) @ amplitudes

@@ -46,6 +46,7 @@ class Parameters(NamedTuple):
     weights: Array  # (N * H,), site by site
     biases: Array  # (H,)
     readout: Array  # (H,)
+    terms: Array  # (T,)
 
 
 class Offsets(NamedTuple):

@@ -27,6 +27,8 @@ DENOMINATOR_SCALE = np.float32(2.0**-30)
 PROPOSAL_PROBABILITY = np.float32(0.8)
 
 _ADAM_EPSILON = np.float32(1e-8)
+# A silent unit's numbers decay for ever. Below this they become zero, and never slow subnormals.
+_NEGLIGIBLE = np.float32(1e-16)
 
 
 @kernel
@@ -64,8 +66,8 @@ def uniform(key: Any, counter: Any) -> Any:
 def descend(
     parameter: float,
     gradient: float,
-    mean: float,
-    square: float,
+    mean: Any,
+    square: Any,
     l2: float,
     l1: float,
     step: Update,
@@ -79,6 +81,10 @@ def descend(
     if step.square_rate > np.float32(0):
         mean += step.mean_rate * (direction - mean)
         square += step.square_rate * (direction * direction - square)
+        if square < _NEGLIGIBLE * _NEGLIGIBLE:
+            square = np.float32(0)
+        if abs(mean) < _NEGLIGIBLE:
+            mean = np.float32(0)
         direction, rate = mean, rate / (math.sqrt(square) + _ADAM_EPSILON)
-    moved, threshold = parameter - rate * direction, rate * l1
+    moved, threshold = parameter - rate * direction, max(rate * l1, _NEGLIGIBLE)
     return moved - min(max(moved, -threshold), threshold), mean, square

@@ -1,6 +1,6 @@
 """Sparse terms, between a mapping from index sets and the arrays that kernels take."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -12,6 +12,14 @@ IndexSet = tuple[int, ...]
 def _concatenate(index_sets: list[IndexSet]) -> tuple[Array, Array]:
     starts = np.cumsum([0, *map(len, index_sets)], dtype=np.int64)
     return starts, np.array([site for sites in index_sets for site in sites], np.int64)
+
+
+def incidence(index_sets: Sequence[IndexSet], n_rows: int, n_sites: int) -> Array:
+    """A float32 matrix with a row for each index set, which is 1 at its sites."""
+    matrix = np.zeros((n_rows, n_sites), np.float32)
+    for row, sites in zip(matrix, index_sets, strict=False):
+        row[list(sites)] = 1
+    return matrix
 
 
 def term_arrays(terms: Mapping[IndexSet, float]) -> dict[str, Array]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from numba_ebm.backends.interface import Layout
-from numba_ebm.energies import MLP, Energy, Pairwise
+from numba_ebm.energies import MLP, Energy, Interactions, Pairwise
 from numba_ebm.kernels.arrays import Array
 
 
@@ -36,6 +36,8 @@ def to_energy(layout: Layout, vector: Array) -> Energy:
     parts, n_spins = layout.split(vector), layout.n_spins
     fields = parts.fields if layout.has_fields else None
     pairwise = Pairwise(pair_matrix(parts.couplings, n_spins), fields)
+    if layout.terms:
+        return pairwise + Interactions(n_spins, dict(zip(layout.terms, parts.terms, strict=True)))
     if not layout.hidden:
         return pairwise
     network = MLP(parts.weights.reshape(n_spins, layout.hidden).T, parts.biases, parts.readout)

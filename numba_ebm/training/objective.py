@@ -1,18 +1,39 @@
 """A model's penalised loss on given samples, as optimizers see it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from numba_ebm.backends.interface import Backend, Layout
 from numba_ebm.data import Samples
 from numba_ebm.energies import Energy
 from numba_ebm.kernels.arrays import Array
+from numba_ebm.sampling.completion import Completion
 from numba_ebm.training.model import to_energy
+from numba_ebm.training.pair_penalty import pair_penalty
+from numba_ebm.training.preconditioner import Preconditioner
 
 _ROUGH_ROWS = 512
+_LEAST_COMPLETED_ROWS = 10_000  # of a full batch; with fewer, the noise of the draws biases a fit
+
+
+class Penalty(NamedTuple):
+    """The strengths of what is added to the mean loss."""
+
+    l2: float = 0.0  # times the squares of all but the fields and biases
+    couplings_l1: float = 0.0
+    weights_l1: float = 0.0
+    network_pairs: float = 0.0  # equation S8
+    weight_bound: float | None = None  # the network's weights are clipped to it every epoch
+
+
+def weak_ridge(samples: Samples) -> float:
+    """An ``l2`` that keeps couplings finite and is otherwise unfelt: a prior of variance 5."""
+    return 0.1 / samples.size
 
 
 class Objective:
-    """The mean loss plus Σ l2 θ², with the current parameters θ held by a backend's trainer."""
+    """The mean loss plus a penalty, with the current parameters held by a backend's trainer."""
 
     def __init__(
         self,
@@ -21,28 +42,59 @@ class Objective:
         layout: Layout,
         start: Array,
         batch_size: int | None,
-        l2: float = 0.0,
+        penalty: Penalty,
+        rng: np.random.Generator,
     ) -> None:
+        self.completion = None
+        if batch_size is None:
+            samples = samples.merged()
+        if not samples.is_complete:
+            self.completion = Completion(samples, 0 if batch_size else _LEAST_COMPLETED_ROWS, rng)
+            samples = self.completion.samples
         self.samples, self.layout, self.n_samples = samples, layout, len(samples.spins)
         self.batch_size = min(batch_size or self.n_samples, self.n_samples)
         self.trainer = backend.trainer(samples, layout, self.batch_size)
         self.trainer.write("parameters", start)
 
-        self.l2 = np.zeros(layout.size, np.float32)
-        penalised = layout.split(self.l2)
-        penalised.couplings[:] = penalised.weights[:] = penalised.readout[:] = l2
+        self.l2 = layout.vector(
+            **dict.fromkeys(("couplings", "weights", "readout", "terms"), penalty.l2)
+        )
+        self.l1 = layout.vector(couplings=penalty.couplings_l1, weights=penalty.weights_l1)
         self.trainer.write("l2", self.l2)
-        self.absorbed = np.zeros(len(penalised.couplings), np.float32)
+        self.trainer.write("l1", self.l1)
+        self._network_pairs, self._weight_bound = penalty.network_pairs, penalty.weight_bound
+        self.absorbed = np.zeros(layout.lengths[1], np.float32)
 
     def absorb(self, couplings: Array) -> None:
         """From now on subtract these pair couplings from the energy, with no gradient."""
         self.absorbed = couplings.astype(np.float32)
         self.trainer.write("absorbed", self.absorbed)
 
-    def energy(self, parameters: Array) -> Energy:
-        vector = parameters.astype(float)
+    def energy(self) -> Energy:
+        vector = self.trainer.read("parameters").astype(float)
         self.layout.split(vector).couplings[:] -= self.absorbed
         return to_energy(self.layout, vector)
+
+    def preconditioner(self) -> Preconditioner:
+        return Preconditioner(self.samples, self.layout, self.l2)
+
+    def start_epoch(self, rng: np.random.Generator) -> None:
+        """Bound the weights, and redraw the missing spins."""
+        if self._weight_bound is not None:
+            weights = self.layout.split(parameters := self.trainer.read("parameters")).weights
+            weights.clip(-self._weight_bound, self._weight_bound, out=weights)
+            self.trainer.write("parameters", parameters)
+        if self.completion is not None:
+            self.completion.redraw(self.energy(), rng)
+            self.trainer.write("spins", self.samples.spins)
+
+    def start_gradient(self) -> float:
+        """Turn the trainer's zeroed gradient into that of equation S8, and return its penalty."""
+        if not self._network_pairs:
+            return 0.0
+        value, gradient = pair_penalty(self.energy().network, self.layout)
+        self.trainer.write("gradient", self._network_pairs * gradient)
+        return self._network_pairs * value
 
     def rough_loss(self) -> float:
         """The loss of the current parameters on a few hundred samples, picked by weight."""
@@ -54,10 +106,11 @@ class Objective:
         return self.trainer.take_loss() / weights[rows].sum()
 
     def evaluate(self, parameters: Array) -> tuple[float, float, Array]:
-        """Move to ``parameters``, and return the loss, the penalty and their joint gradient."""
+        """Move to ``parameters``, and return the loss, the smooth penalties and their gradient."""
         self.trainer.write("parameters", parameters)
         self.trainer.write("gradient", np.zeros(len(parameters), np.float32))
+        penalty = self.start_gradient()
         self.trainer.accumulate(0, self.n_samples, 1 / self.n_samples, True)
         pull = self.l2 * parameters
         gradient = self.trainer.read("gradient") + 2 * pull
-        return self.trainer.take_loss() / self.n_samples, float(pull @ parameters), gradient
+        return self.trainer.take_loss() / self.n_samples, penalty + pull @ parameters, gradient

@@ -37,8 +37,10 @@ class Minibatch(ABC):
         trainer, n_samples, size = objective.trainer, objective.n_samples, objective.batch_size
         n_batches = -(-n_samples // size)
         for epoch in range(self.epochs):
+            objective.start_epoch(rng)
             trainer.write("order", rng.permutation(n_samples))
             for batch, (start, stop) in enumerate(spans(0, n_samples, size)):
+                objective.start_gradient()
                 # A short last batch takes a shorter step, so that every sample counts the same.
                 trainer.accumulate(start, stop, 1 / size, True)
                 settings = self._settings(epoch * n_batches + batch, self.epochs * n_batches)

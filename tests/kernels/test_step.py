@@ -37,6 +37,14 @@ def test_interaction_screening():
     check_step("cpu", 21, 19, 50, screening=True)
 
 
+@given(st.integers(3, 40), st.integers(1, 40), st.integers(1, 80), seeds)
+def test_sparse_terms(n_spins, n_terms, n_samples, seed):
+    rng = np.random.default_rng(seed)
+    orders = rng.integers(3, n_spins + 1, n_terms)
+    terms = {tuple(sorted(rng.choice(n_spins, order, replace=False).tolist())) for order in orders}
+    check_step("cpu", n_spins, 0, n_samples, terms=tuple(terms), seed=seed)
+
+
 def test_network_alone():
     check_step("cpu", 9, 20, 50, fields=False, pairs=False)
 

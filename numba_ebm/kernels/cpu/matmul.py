@@ -74,6 +74,13 @@ def fill_rows(row: Array, out: Array) -> None:
 
 
 @helper
+def fill_zeros(out: Array) -> None:
+    for index in range(len(out)):
+        for column in range(0, out.shape[1], LANES):
+            store(out, (index, column), splat(0.0))
+
+
+@helper
 def drain_rows(matrix: Array, out: Array) -> None:
     """``out += matrix.sum(axis=0)``, then ``matrix[:] = 0``."""
     for row in range(len(matrix)):

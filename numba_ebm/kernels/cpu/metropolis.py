@@ -30,7 +30,8 @@ class Groups(NamedTuple):
     energies: Array  # (groups, replicas, LANES)
     accepted: Array  # (groups, LANES): flips of the first replica
     swapped: Array  # (groups, replicas, LANES): exchanges with the next replica
-    draws: Array  # (groups, N * LANES)
+    held: Array  # (groups, N * LANES): 1 where a spin may not flip
+    draws: Array  # like held
     local_fields: Array  # (groups, sites, LANES)
     preactivations: Array  # (groups, units, LANES)
 
@@ -65,7 +66,8 @@ def _sweep(
     # Taking logarithms ahead keeps the exponential off the path from one flip to the next. A
     # negative allowance is a hold.
     for at in range(0, len(draws), LANES):
-        store(draws, at, 0.0 - log(load(draws, at) * (1 / PROPOSAL_PROBABILITY)))
+        draw = load(draws, at) + load(groups.held, (group, at))
+        store(draws, at, 0.0 - log(draw * (1 / PROPOSAL_PROBABILITY)))
     # Recomputing z once a sweep keeps rounding errors from piling up.
     set_affine(energy.weights, energy.biases, spins, z)
     network, accepted = network_energy(energy.readout, z, 0), splat(0.0)

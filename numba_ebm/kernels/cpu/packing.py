@@ -20,6 +20,7 @@ def _copy(source: Array, target: Array) -> None:
 def pack_tables(parameters: Parameters, absorbed: Array, n_spins: int, tables: Tables) -> bool:
     """Fill the tables, less the ``absorbed`` couplings. Returns whether the network is steep."""
     _copy(parameters.fields, tables.fields)
+    _copy(parameters.terms, tables.terms)
     for low in range(n_spins if len(parameters.couplings) else 0):
         for high in range(low + 1, n_spins):
             pair = pair_index(low, high, n_spins)
@@ -66,6 +67,9 @@ def drain_sums(
         for site in range(len(gradient.fields)):
             gradient.fields[site] += single_scale * sums.fields[worker, site]
             sums.fields[worker, site] = 0
+        for term in range(len(gradient.terms)):
+            gradient.terms[term] += single_scale * sums.terms[worker, term]
+            sums.terms[worker, term] = 0
         products = sums.couplings[worker]
         for low in range(n_spins if len(gradient.couplings) else 0):
             for high in range(low + 1, n_spins):

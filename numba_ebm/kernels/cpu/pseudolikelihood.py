@@ -16,6 +16,7 @@ from numba_ebm.kernels.cpu.network import (
     start_panel,
 )
 from numba_ebm.kernels.cpu.simd import LANES, Vector, broadcast, lane_sum, load, splat, store
+from numba_ebm.kernels.cpu.sparse_terms import add_term_flips, add_term_gradient
 from numba_ebm.kernels.cpu.vector_math import site_loss
 from numba_ebm.kernels.cpu.workspace import Sums, Tables, Tile
 from numba_ebm.kernels.jit import helper, inlined, parallel_kernel
@@ -83,9 +84,9 @@ def _sweep(
 def _select_worker(tiles: Tile, sums: Sums, worker: int) -> tuple[Tile, Sums]:
     t, s, k = tiles, sums, worker * (len(sums.fields) // len(sums.loss))
     return (
-        Tile(t[0][k], t[1][k], t[2][k], t[3][k], t[4][k],
-             t[5][k], t[6][k], t[7][k], t[8][k], t[9][k]),
-        Sums(s[0][worker], s[1][k], s[2][k], s[3][k], s[4][k], s[5][k]),
+        Tile(t[0][k], t[1][k], t[2][k], t[3][k], t[4][k], t[5][k],
+             t[6][k], t[7][k], t[8][k], t[9][k], t[10][k], t[11][k]),
+        Sums(s[0][worker], s[1][k], s[2][k], s[3][k], s[4][k], s[5][k], s[6][k]),
     )  # fmt: skip
 
 
@@ -106,6 +107,8 @@ def _add_rows(
     for first in range(0, len(rows), len(tile.spins)):
         _load_tile(data, weights, rows[first : first + len(tile.spins)], width, tile)
         _set_pairwise_flips(tables, tile)
+        if len(tables.terms):
+            add_term_flips(tables, tile)
         for panel in range(panels if width else 0):
             start_panel(tables, panel, steep, tile)
         # Slopes exist only once the last panel has gone forward. That panel goes backward in the
@@ -118,6 +121,8 @@ def _add_rows(
         if backward:
             add_product(tile.spins.T, tile.field_slopes, sums.couplings)
             drain_rows(tile.field_slopes, sums.fields)
+            if len(tables.terms):
+                add_term_gradient(tables, tile, sums)
 
 
 @parallel_kernel

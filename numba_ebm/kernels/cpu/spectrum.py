@@ -31,6 +31,7 @@ def fill_quadrature_nodes(
     steps: Array,
     node_starts: Array,
     first: int,
+    numbers: Array,
     amplitudes: Array,
     ratios: Array,
 ) -> int:
@@ -39,8 +40,8 @@ def fill_quadrature_nodes(
     Unit ``a`` owns the nodes ``node_starts[a]:node_starts[a + 1]``, at k = (n + ½) ``steps[a]``.
     With c_j = cos kW_aj + ``tilts[j]`` sin kW_aj, a row's ratios are sin kW_aj / c_j and its
     amplitude is -v_a e^{ikb_a} Π_j c_j step / sinh(πk/2). Nodes that cannot matter to a
-    coefficient of the given order are left out. ``tilts`` and ``ratios`` are both real or both
-    complex.
+    coefficient of the given order are left out, and ``numbers`` tells which remain. ``tilts`` and
+    ``ratios`` are both real or both complex.
     """
     n_spins, last, kept = len(tilts), first + len(ratios), 0
     cos, sin = np.empty(n_spins), np.empty(n_spins)
@@ -79,5 +80,6 @@ def fill_quadrature_nodes(
                     math.cos(k * energy.biases[unit]), math.sin(k * energy.biases[unit])
                 )
                 amplitudes[kept] = -energy.readout[unit] * step * envelope * phase
+                numbers[kept] = node_starts[unit] + node
                 kept += 1
     return kept

@@ -36,6 +36,11 @@ def clip(x: Vector, limit: Any) -> Vector:
 
 
 @inlined
+def nearest_integer(x: Vector) -> Vector:
+    return (x + _ROUNDER) - _ROUNDER
+
+
+@inlined
 def exp(x: Vector) -> Vector:
     """e^x, with x clipped to ±60."""
     x = clip(x, _EXPONENT_LIMIT)

@@ -12,6 +12,7 @@ import numpy as np
 
 from numba_ebm.kernels.arrays import Array
 from numba_ebm.kernels.cpu.simd import LANES, aligned_zeros, round_up
+from numba_ebm.kernels.terms import IndexSet, incidence
 
 PANEL_WIDTH = 128
 
@@ -24,6 +25,10 @@ class Tables(NamedTuple):
     weights: Array  # (panels, sites, width)
     biases: Array  # (panels, width)
     readout: Array  # (panels, width)
+    terms: Array  # (terms,)
+    term_sites: Array  # (terms, sites): 1 where the term holds the site
+    site_terms: Array  # its transpose
+    term_orders: Array  # (terms,)
     factors: Array  # (panels, sites * 2 * width): e^{-4sW} for s = -1, +1; -4sW if steep
     screening: bool  # whether the loss is exp(-Δ / 2)
 
@@ -37,6 +42,7 @@ class Sums(NamedTuple):
     weights: Array  # short of the factor 4v
     biases: Array  # short of the factor 4v
     readout: Array  # short of the factor -2
+    terms: Array
 
 
 class Tile(NamedTuple):
@@ -52,16 +58,24 @@ class Tile(NamedTuple):
     reciprocals: Array  # (LANES / 4, 4 * width)
     by_unit: Array  # (samples, width): the derivative by z; zero between panels
     by_readout: Array  # like by_unit; kept by sample because its terms nearly cancel
+    parities: Array  # (samples, terms): twice the product of each term's spins
+    by_term: Array  # like parities: scratch space
 
 
 def allocate(
-    n_spins: int, hidden: int, has_pairs: bool, workers: int, batch_size: int
+    n_spins: int,
+    hidden: int,
+    has_pairs: bool,
+    terms: tuple[IndexSet, ...],
+    workers: int,
+    batch_size: int,
 ) -> tuple[Tables, Sums, Tile]:
     """The tables, and the sums and tiles of all workers, stacked along a first axis.
 
     ``Sums.loss`` has a row for each worker; in the other arrays, workers are evenly spaced.
     """
     sites, network_sites = round_up(n_spins, LANES), round_up(n_spins, 4)
+    n_terms = round_up(len(terms), LANES)
     panels = max(1, -(-hidden // PANEL_WIDTH))
     width = round_up(-(-hidden // panels), LANES)
     # Tables that outgrow the second-level cache are fetched once a tile, so tiles are then longer.
@@ -73,12 +87,15 @@ def allocate(
         (panels, network_sites, width),
         (panels, width),
         (panels, width),
+        (n_terms,),
     ]
     # Unused slots between workers keep prefetchers from pulling a neighbour's cache lines away.
     # They are never touched, and so take no memory; large arrays need none.
     slots = workers * min(max(2**18 // max(map(math.prod, shapes)), 1), 16)
     factors = aligned_zeros(panels, network_sites * 2 * width)
-    tables = Tables._make([*(aligned_zeros(*shape) for shape in shapes), factors, False])
+    held = incidence(terms, n_terms, sites)
+    term_tables = (held, held.T.copy(), held.sum(axis=1))
+    tables = Tables._make([*(aligned_zeros(*s) for s in shapes), *term_tables, factors, False])
     sums = Sums(np.zeros((workers, 512)), *(aligned_zeros(slots, *shape) for shape in shapes))
     tiles = Tile(
         spins=aligned_zeros(slots, samples, sites),
@@ -91,5 +108,7 @@ def allocate(
         reciprocals=aligned_zeros(slots, LANES // 4, 4 * width),
         by_unit=aligned_zeros(slots, samples, width),
         by_readout=aligned_zeros(slots, samples, width),
+        parities=aligned_zeros(slots, samples, n_terms),
+        by_term=aligned_zeros(slots, samples, n_terms),
     )
     return tables, sums, tiles

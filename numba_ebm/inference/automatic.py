@@ -1,0 +1,107 @@
+"""The fit of a network that needs no tuning.
+
+An L1 penalty on the first layer lets each hidden unit settle on a few spins. It starts weak and
+grows, because a strong one silences the units before they have found anything, and a silent unit
+has no gradient to bring it back.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from numba_ebm.backends.interface import Layout
+from numba_ebm.data import Samples
+from numba_ebm.data.faults import warn_of_faults
+from numba_ebm.inference.validation import Validation, mean_and_error, sample_losses
+from numba_ebm.kernels.arrays import Array
+from numba_ebm.training.lbfgs import LBFGS
+from numba_ebm.training.loop import Training
+from numba_ebm.training.model import initial_parameters
+from numba_ebm.training.objective import Penalty
+from numba_ebm.training.optimizers import Adam
+
+LEAST_SAMPLES = 20
+
+# In units of 1/sqrt(M), which is how the noise in a gradient scales.
+_STRENGTHS = (0.04, 0.2, 0.4, 0.8)
+_LEARNING_RATE = 0.015
+_STEPS_PER_STAGE = 1400
+_WEIGHT_BOUND = 2.6  # leaves room for an epoch's drift inside the kernels' fast path
+_SETTLED_SHARE = 0.02  # of the network's gain
+
+
+class _Network(NamedTuple):
+    layout: Layout
+    parameters: Array
+    loss: float
+
+
+def _without_silent_units(network: _Network) -> _Network:
+    """A unit without weights adds a constant to the energy, and only costs time."""
+    layout, parts = network.layout, network.layout.split(network.parameters)
+    weights = parts.weights.reshape(layout.n_spins, layout.hidden)
+    if not (is_alive := weights.any(axis=0)).any():
+        is_alive[0] = True
+    smaller = replace(layout, hidden=int(is_alive.sum()))
+    alive = parts._replace(
+        weights=weights[:, is_alive].ravel(),
+        biases=parts.biases[is_alive],
+        readout=parts.readout[is_alive],
+    )
+    return _Network(smaller, np.concatenate(alive), network.loss)
+
+
+def _stage_optimizer(samples: Samples) -> Adam:
+    rows = len(samples.spins)
+    batch_size = min(max(32 * round(rows / 3000), 64), 1024)
+    epochs = min(max(round(_STEPS_PER_STAGE * batch_size / rows), 8), 100)
+    return Adam(_LEARNING_RATE, batch_size, epochs)
+
+
+def fit_network(
+    training: Training, samples: Samples, layout: Layout, penalty: Penalty
+) -> Validation:
+    """Leave ``training`` at the best network, or at the pairwise model if that is as good."""
+    rng, pairwise = training.rng, replace(layout, hidden=0, has_pairs=True)
+    kept, held_out = next(samples.folds(10 if samples.size >= 5000 else 5, rng))
+    warn_of_faults([kept], "training split", samples)
+    pairwise_penalty = penalty._replace(network_pairs=0.0)
+    warm = training.run(
+        "pairwise", kept, pairwise, pairwise.vector(), LBFGS(1e-4), pairwise_penalty
+    )
+    baseline = sample_losses(training.objective.energy(), held_out, rng)
+
+    def train(stage: str, part: Samples, start: _Network, strength: float) -> _Network:
+        sparse = penalty._replace(weights_l1=strength, weight_bound=_WEIGHT_BOUND)
+        end = training.run(stage, part, *start[:2], _stage_optimizer(part), sparse)
+        return _without_silent_units(_Network(start.layout, end, training.history["loss"][-1]))
+
+    network, kept = _Network(layout, initial_parameters(layout, rng), math.inf), kept.spread()
+    if layout.has_pairs:
+        network.parameters[: len(warm)] = warm
+    strengths, ends, losses, means = [], [], [], []
+    for strength in np.divide(_STRENGTHS, math.sqrt(samples.size)).tolist():
+        network = train(f"network, L1 {strength:.2g}", kept, network, strength)
+        strengths.append(strength)
+        ends.append(network)
+        losses.append(sample_losses(training.objective.energy(), held_out, rng))
+        means.append(mean_and_error(losses[-1], held_out)[0])
+        if means[-1] > min(means):
+            break
+
+    best = int(np.argmin(means))
+    gain, error = mean_and_error(baseline - losses[best], held_out)
+    validation = Validation(means[best] + gain, means[best], error, strengths, means)
+    if layout.has_pairs and not validation.network_helps:
+        training.run("pairwise, all samples", samples, pairwise, warm, LBFGS(), pairwise_penalty)
+        return validation
+    network, everything = ends[best], samples.spread()
+    for _ in range(2):
+        before = network.loss
+        network = train("network, all samples", everything, network, strengths[best])
+        training.converged = bool(before - network.loss <= max(error, _SETTLED_SHARE * abs(gain)))
+        if training.converged:
+            break
+    return validation

@@ -1,0 +1,1 @@
+"""Finding sparse higher-order terms, and testing them."""
