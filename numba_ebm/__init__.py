@@ -1,7 +1,19 @@
 """Pairwise couplings from binary data that also holds higher-order interactions."""
 
 from numba_ebm import fourier
-from numba_ebm.energies import MLP, Energy, Interactions, Pairwise, pseudolikelihood_loss
+from numba_ebm.data import Categorical, Table
+from numba_ebm.data.alignment import Alignment, read_alignment
+from numba_ebm.data.table import read_categorical, read_table
+from numba_ebm.energies import (
+    MLP,
+    CategoricalEnergy,
+    Energy,
+    Interactions,
+    OneHotMLP,
+    Pairwise,
+    Potts,
+    pseudolikelihood_loss,
+)
 from numba_ebm.errors import (
     ConvergenceWarning,
     DataWarning,
@@ -9,7 +21,19 @@ from numba_ebm.errors import (
     DivergenceError,
     MixingWarning,
 )
-from numba_ebm.inference import FitInterrupted, FitResult, Validation, fit, load, refine
+from numba_ebm.inference import (
+    CategoricalResult,
+    FitCheck,
+    FitInterrupted,
+    FitResult,
+    Intervals,
+    Validation,
+    bootstrap,
+    check_fit,
+    fit,
+    load,
+    refine,
+)
 from numba_ebm.sampling import ChainRun, run_chains, sample
 from numba_ebm.synthetic import random_generator, reconstruction_error
 from numba_ebm.training.lbfgs import LBFGS
@@ -22,23 +46,37 @@ __all__ = [
     "MLP",
     "SGD",
     "Adam",
+    "Alignment",
+    "Categorical",
+    "CategoricalEnergy",
+    "CategoricalResult",
     "ChainRun",
     "ConvergenceWarning",
     "DataWarning",
     "DeviceError",
     "DivergenceError",
     "Energy",
+    "FitCheck",
     "FitInterrupted",
     "FitResult",
     "Interactions",
+    "Intervals",
     "MixingWarning",
+    "OneHotMLP",
     "Pairwise",
+    "Potts",
+    "Table",
     "Validation",
+    "bootstrap",
+    "check_fit",
     "fit",
     "fourier",
     "load",
     "pseudolikelihood_loss",
     "random_generator",
+    "read_alignment",
+    "read_categorical",
+    "read_table",
     "reconstruction_error",
     "refine",
     "run_chains",

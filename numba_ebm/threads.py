@@ -1,8 +1,12 @@
 """Keeping BLAS threads from fighting Numba's for the same cores."""
 
 import functools
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from typing import Any
 
+import joblib
+import numba
 from threadpoolctl import ThreadpoolController
 
 _controller = functools.cache(ThreadpoolController)  # finding the libraries takes milliseconds
@@ -10,3 +14,12 @@ _controller = functools.cache(ThreadpoolController)  # finding the libraries tak
 
 def single_threaded_blas() -> AbstractContextManager[object]:
     return _controller().limit(limits=1, user_api="blas")
+
+
+def threaded_map(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+    """In order, on as many threads as Numba has. For NumPy code, which releases the GIL."""
+    with single_threaded_blas():
+        parallel = joblib.Parallel(
+            numba.get_num_threads(), backend="threading", return_as="generator"
+        )
+        yield from parallel(map(joblib.delayed(function), items))

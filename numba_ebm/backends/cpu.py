@@ -3,9 +3,11 @@
 import numba
 import numpy as np
 
-from numba_ebm.backends.interface import Backend, Layout, evaluation_work, spans
+from numba_ebm.backends.categorical import CategoricalTrainer
+from numba_ebm.backends.host import LAUNCH_WORK, HostTrainer
+from numba_ebm.backends.interface import Backend, Layout, Trainer, evaluation_work, spans
 from numba_ebm.data import Samples, row_blocks
-from numba_ebm.kernels.arrays import Array, EnergyArrays, OptimizerState, Probe, Update
+from numba_ebm.kernels.arrays import Array, EnergyArrays, Probe
 from numba_ebm.kernels.cpu import (
     double_precision,
     metropolis,
@@ -16,41 +18,22 @@ from numba_ebm.kernels.cpu import (
 )
 from numba_ebm.kernels.cpu.lane_energy import pad_energy
 from numba_ebm.kernels.cpu.simd import LANES, aligned_zeros, round_up
-from numba_ebm.kernels.cpu.update import apply_update
 from numba_ebm.kernels.terms import site_terms
 
-_LAUNCH_WORK = 2**28
 _LEAST_ROWS_PER_WORKER = 16  # below this, a worker's own gradient costs more than it saves
 
 
-class CpuTrainer:
+class SpinTrainer(HostTrainer):
     def __init__(self, samples: Samples, layout: Layout, largest_batch: int) -> None:
-        self._spins, self._weights = samples.spins, samples.weights.astype(np.float32)
-        self._state = OptimizerState(*np.zeros((6, layout.size), np.float32))
-        self._parameters = layout.split(self._state.parameters)
-        self._gradient = layout.split(self._state.gradient)
-        self._vectors = {
-            **self._state._asdict(),
-            "absorbed": np.zeros_like(self._parameters.couplings),
-            "order": np.arange(len(samples.spins)),
-        }
+        super().__init__(samples, layout)
         n_spins, hidden = layout.n_spins, layout.hidden
         workers = min(numba.get_num_threads(), max(1, largest_batch // _LEAST_ROWS_PER_WORKER))
         tables, self._sums, self._tiles = workspace.allocate(
             n_spins, hidden, layout.has_pairs, layout.terms, workers, largest_batch
         )
         self._tables = tables._replace(screening=layout.screening)
-        rows = _LAUNCH_WORK // (n_spins * (hidden + (n_spins + len(layout.terms)) // 8 + 16))
+        rows = LAUNCH_WORK // (n_spins * (hidden + (n_spins + len(layout.terms)) // 8 + 16))
         self._rows_per_launch = round_up(rows + 1, workers * self._tiles.spins.shape[1])
-
-    def write(self, name: str, values: Array) -> None:
-        if name == "spins":
-            self._spins = values
-        else:
-            self._vectors[name][:] = values
-
-    def read(self, name: str) -> Array:
-        return self._vectors[name].copy()
 
     def accumulate(self, start: int, stop: int, scale: float, backward: bool) -> None:
         n_spins, tables, sums = self._spins.shape[1], self._tables, self._sums
@@ -63,13 +46,14 @@ class CpuTrainer:
         if backward:
             packing.drain_sums(sums, tables, n_spins, scale, self._gradient)
 
-    def update(self, step: Update) -> None:
-        apply_update(self._state, step)
-
     def take_loss(self) -> float:
         loss = float(self._sums.loss[:, 0].sum())
         self._sums.loss[:, 0] = 0
         return loss
+
+
+def trainer(samples: Samples, layout: Layout, largest_batch: int) -> Trainer:
+    return (CategoricalTrainer if layout.letters else SpinTrainer)(samples, layout, largest_batch)
 
 
 class CpuChains:
@@ -136,7 +120,7 @@ def moment_sums(energy: EnergyArrays, probe: Probe, n_samples: int) -> Array:
     scratch.features[:, -1] = 1
     sums = np.zeros((workers, 2, len(probe.subsets)))
     work = (evaluation_work(energy) + probe.subsets.size) // 4 + 1
-    for first, last in spans(0, n_samples, round_up(_LAUNCH_WORK // work + 1, workers * tile)):
+    for first, last in spans(0, n_samples, round_up(LAUNCH_WORK // work + 1, workers * tile)):
         monte_carlo.add_moment_sums(padded, probe, first, last, scratch, sums)
     return sums.sum(axis=0)
 
@@ -153,5 +137,5 @@ def dense_flips(energy: EnergyArrays, spins: Array) -> Array:
 
 
 BACKEND = Backend(
-    CpuTrainer, CpuChains, moment_sums, dense_flips, default_chains=128, launch_work=_LAUNCH_WORK
+    trainer, CpuChains, moment_sums, dense_flips, default_chains=128, launch_work=LAUNCH_WORK
 )

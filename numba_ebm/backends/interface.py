@@ -22,18 +22,13 @@ class Layout:
     has_pairs: bool
     screening: bool = False  # whether a site's loss is exp(-Δ / 2), and not log(1 + exp(-Δ))
     terms: tuple[IndexSet, ...] = ()  # on the CPU only
+    letters: int = 0  # q, of a categorical model; on the CPU only
 
     @property
     def lengths(self) -> list[int]:
-        n, h = self.n_spins, self.hidden
-        return [
-            n * self.has_fields,
-            n * (n - 1) // 2 * self.has_pairs,
-            n * h,
-            h,
-            h,
-            len(self.terms),
-        ]
+        n, q, h = self.n_spins, self.letters or 1, self.hidden
+        pairs = n * (n - 1) // 2 * q * q
+        return [n * q * self.has_fields, pairs * self.has_pairs, n * q * h, h, h, len(self.terms)]
 
     @property
     def size(self) -> int:
@@ -42,7 +37,7 @@ class Layout:
     @property
     def chance(self) -> float:
         """The loss of a flat energy."""
-        return self.n_spins * (1.0 if self.screening else math.log(2))
+        return self.n_spins * (1.0 if self.screening else math.log(self.letters or 2))
 
     def split(self, vector: Array) -> Parameters:
         ends = np.cumsum(self.lengths).tolist()

@@ -14,8 +14,6 @@ _MOST_NAMED = 12
 
 Faults = dict[str, list[str]]
 
-SEPARATED = "columns that the others predict without error"
-
 
 def _tables(samples: Samples) -> Array:
     """Shape (3, N, N): how often two columns are both up, up and down, and both down.
@@ -34,6 +32,8 @@ def _tables(samples: Samples) -> Array:
 
 
 def column_faults(samples: Samples) -> Faults:
+    if samples.alphabet:  # rare letters are the rule, and their penalty is made for them
+        return {}
     both_up, mixed, both_down = _tables(samples)
     rarest, names = np.minimum(both_up.diagonal(), both_down.diagonal()), samples.names
     is_sound = rarest >= _RARE - 0.5

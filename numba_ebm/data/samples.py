@@ -25,6 +25,8 @@ class Samples:
     counts: Array  # (M,), whole numbers
     names: tuple[str, ...]
     block: int = 1
+    alphabet: tuple[str, ...] = ()  # if there is one, spins are its letters, from 1 to q
+    families: Array | None = None  # (M,): rows with one number are related, and never split
 
     @cached_property
     def is_complete(self) -> bool:
@@ -44,6 +46,15 @@ class Samples:
             return np.clip(total / len(self.spins), -1, 1)
         seen = sum(self.weights[rows] @ np.abs(self.spins[rows]) for rows in blocks)
         return np.clip(total / np.maximum(seen, 1e-300), -1, 1)
+
+    @cached_property
+    def frequencies(self) -> Array:
+        """Of the observed letters in each column, shape (L, q); uniform if there are none."""
+        tallies = [
+            np.bincount(column, self.weights, len(self.alphabet) + 1) for column in self.spins.T
+        ]
+        totals = np.array(tallies)[:, 1:] + 1e-12
+        return totals / totals.sum(axis=1, keepdims=True)
 
     def products(self, centre: Array) -> Array:
         """The weighted mean of (s - centre)(s - centre)ᵀ, shape (N, N)."""
@@ -69,7 +80,11 @@ class Samples:
 
     def take(self, rows: Array, weights: Array, counts: Array) -> "Samples":
         return replace(
-            self, spins=self.spins[rows], weights=weights / weights.mean(), counts=counts
+            self,
+            spins=self.spins[rows],
+            weights=weights / weights.mean(),
+            counts=counts,
+            families=None,
         )
 
     def _part(self, counts: Array) -> "Samples":
@@ -89,7 +104,9 @@ class Samples:
     ) -> Iterator[tuple["Samples", "Samples"]]:
         """Training and held-out parts. Blocks stay whole; counted observations are dealt singly."""
         turns = self.by_block(rng.permutation(self.n_blocks) % n_folds)
-        left = self.counts - 1 if self.block == 1 else np.zeros_like(self.counts)
+        if self.families is not None:
+            turns = turns[np.unique(self.families, return_inverse=True)[1]]
+        left = (self.counts - 1) * (self.block == 1 and self.families is None)
         whole = self.counts - left
         for fold in range(n_folds):
             dealt = rng.binomial(left, 1 / (n_folds - fold))

@@ -266,6 +266,6 @@ def check_energy(energy: Any) -> EnergyArrays:
     if not isinstance(energy, Energy):
         hint = "; pass its .energy" if hasattr(energy, "energy") else ""
         raise TypeError(
-            f"expected an Energy, such as Pairwise(J), not {type(energy).__name__}{hint}"
+            f"expected a binary Energy, such as Pairwise(J), not {type(energy).__name__}{hint}"
         )
     return energy._arrays

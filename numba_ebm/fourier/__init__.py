@@ -11,5 +11,14 @@ from numba_ebm.fourier.expansion import (
     monte_carlo,
     triplets,
 )
+from numba_ebm.fourier.large import large_coefficients
 
-__all__ = ["Estimate", "coefficients", "couplings", "fields", "monte_carlo", "triplets"]
+__all__ = [
+    "Estimate",
+    "coefficients",
+    "couplings",
+    "fields",
+    "large_coefficients",
+    "monte_carlo",
+    "triplets",
+]

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from numba_ebm.backends import select_backend
 from numba_ebm.checks import Seed, finite_array, one_of, random_source, whole_number
-from numba_ebm.energies import Energy, check_energy
+from numba_ebm.energies import CategoricalEnergy, Energy, check_energy
 from numba_ebm.energies.enumeration import all_energies
-from numba_ebm.fourier import polynomial, quadrature
+from numba_ebm.fourier import blocks, polynomial, quadrature
 from numba_ebm.fourier.subsets import all_subsets, chosen_subsets, symmetric_array
 from numba_ebm.kernels.arrays import Array, Probe
 from numba_ebm.kernels.cpu.spectrum import walsh_hadamard_stage
@@ -98,8 +98,16 @@ def _expand(
 
 
 def _whole_order(
-    order: int, energy: Energy, method: str, reference: ArrayLike | None, options: dict[str, Any]
+    order: int,
+    energy: Energy | CategoricalEnergy,
+    method: str,
+    reference: ArrayLike | None,
+    options: dict[str, Any],
 ) -> Array:
+    if isinstance(energy, CategoricalEnergy):
+        if method != "exact" or options:
+            raise ValueError("a categorical energy has only the exact method, with no options")
+        return (blocks.letter_fields, blocks.pair_blocks)[order - 1](energy._arrays, reference)
     n_spins = len(check_energy(energy).fields)
     subsets = all_subsets(order, n_spins)
     values = _expand(energy, subsets, method, reference, options, is_whole_order=True)
@@ -137,26 +145,34 @@ def coefficients(
 
 
 def fields(
-    energy: Energy, method: str = "exact", reference: ArrayLike | None = None, **options: Any
+    energy: Energy | CategoricalEnergy,
+    method: str = "exact",
+    reference: ArrayLike | None = None,
+    **options: Any,
 ) -> Array:
     """All coefficients of order one. The parameters are those of `coefficients`.
 
     Returns
     -------
     ndarray, shape (N,)
+        Or (L, q) for a categorical energy; see `couplings`.
     """
     return _whole_order(1, energy, method, reference, options)
 
 
 def couplings(
-    energy: Energy, method: str = "exact", reference: ArrayLike | None = None, **options: Any
+    energy: Energy | CategoricalEnergy,
+    method: str = "exact",
+    reference: ArrayLike | None = None,
+    **options: Any,
 ) -> Array:
     """All coefficients of order two. The parameters are those of `coefficients`.
 
     Returns
     -------
     ndarray, shape (N, N)
-        Symmetric, with a zero diagonal.
+        Symmetric, with a zero diagonal. For a categorical energy, blocks of shape (L, L, q, q)
+        that average to zero under ``reference``: letter frequencies (L, q), uniform by default.
     """
     return _whole_order(2, energy, method, reference, options)
 

@@ -27,16 +27,20 @@ class Nodes(NamedTuple):
     frequencies: Array  # (nodes,)
 
 
-def node_blocks(energy: EnergyArrays, means: Array, order: int) -> Iterator[Nodes]:
-    """A block at a time. The next block overwrites this one's arrays."""
-    reach = np.abs(energy.weights).sum(axis=1) + np.abs(energy.biases)
+def node_grid(reach: Array) -> tuple[Array, Array]:
+    """Each unit's step, and where its nodes start, given the largest size of its preactivation."""
     if reach.max(initial=0) > _LARGEST_REACH:
         raise ValueError(
             f"a hidden unit's weights and bias sum to {reach.max():.3g} in size, and the exact "
             f'method is limited to {_LARGEST_REACH:.0e}; use "enumerate" or "monte_carlo"'
         )
     steps = 2 * np.pi / (reach + _PERIOD_MARGIN)
-    node_starts = np.append(0, np.cumsum(np.ceil(_HIGHEST_FREQUENCY / steps))).astype(np.int64)
+    return steps, np.append(0, np.cumsum(np.ceil(_HIGHEST_FREQUENCY / steps))).astype(np.int64)
+
+
+def node_blocks(energy: EnergyArrays, means: Array, order: int) -> Iterator[Nodes]:
+    """A block at a time. The next block overwrites this one's arrays."""
+    steps, node_starts = node_grid(np.abs(energy.weights).sum(axis=1) + np.abs(energy.biases))
     tilts = 1j * means if means.any() else means  # the uniform reference needs only real numbers
     numbers, amplitudes = np.empty(_NODES_PER_BLOCK, np.int64), np.empty(_NODES_PER_BLOCK, complex)
     ratios = np.empty((_NODES_PER_BLOCK, len(means)), tilts.dtype)

@@ -16,19 +16,16 @@ from numba_ebm.data import Samples
 from numba_ebm.data.faults import warn_of_faults
 from numba_ebm.inference.validation import Validation, mean_and_error, sample_losses
 from numba_ebm.kernels.arrays import Array
-from numba_ebm.training.lbfgs import LBFGS
+from numba_ebm.training.lbfgs import default_lbfgs
 from numba_ebm.training.loop import Training
 from numba_ebm.training.model import initial_parameters
 from numba_ebm.training.objective import Penalty
 from numba_ebm.training.optimizers import Adam
 
-LEAST_SAMPLES = 20
-
 # In units of 1/sqrt(M), which is how the noise in a gradient scales.
-_STRENGTHS = (0.04, 0.2, 0.4, 0.8)
-_LEARNING_RATE = 0.015
+_STRENGTHS = (0.02, 0.1, 0.25, 0.6)
+_LEARNING_RATE = 0.02
 _STEPS_PER_STAGE = 1400
-_WEIGHT_BOUND = 2.6  # leaves room for an epoch's drift inside the kernels' fast path
 _SETTLED_SHARE = 0.02  # of the network's gain
 
 
@@ -41,7 +38,7 @@ class _Network(NamedTuple):
 def _without_silent_units(network: _Network) -> _Network:
     """A unit without weights adds a constant to the energy, and only costs time."""
     layout, parts = network.layout, network.layout.split(network.parameters)
-    weights = parts.weights.reshape(layout.n_spins, layout.hidden)
+    weights = parts.weights.reshape(-1, layout.hidden)
     if not (is_alive := weights.any(axis=0)).any():
         is_alive[0] = True
     smaller = replace(layout, hidden=int(is_alive.sum()))
@@ -69,12 +66,12 @@ def fit_network(
     warn_of_faults([kept], "training split", samples)
     pairwise_penalty = penalty._replace(network_pairs=0.0)
     warm = training.run(
-        "pairwise", kept, pairwise, pairwise.vector(), LBFGS(1e-4), pairwise_penalty
+        "pairwise", kept, pairwise, pairwise.vector(), default_lbfgs(layout), pairwise_penalty
     )
     baseline = sample_losses(training.objective.energy(), held_out, rng)
 
     def train(stage: str, part: Samples, start: _Network, strength: float) -> _Network:
-        sparse = penalty._replace(weights_l1=strength, weight_bound=_WEIGHT_BOUND)
+        sparse = penalty._replace(weights_l1=strength)
         end = training.run(stage, part, *start[:2], _stage_optimizer(part), sparse)
         return _without_silent_units(_Network(start.layout, end, training.history["loss"][-1]))
 
@@ -88,14 +85,22 @@ def fit_network(
         ends.append(network)
         losses.append(sample_losses(training.objective.energy(), held_out, rng))
         means.append(mean_and_error(losses[-1], held_out)[0])
-        if means[-1] > min(means):
+        rise, error = mean_and_error(losses[-1] - losses[np.argmin(means)], held_out)
+        if rise > 3 * error:
             break
 
     best = int(np.argmin(means))
     gain, error = mean_and_error(baseline - losses[best], held_out)
     validation = Validation(means[best] + gain, means[best], error, strengths, means)
     if layout.has_pairs and not validation.network_helps:
-        training.run("pairwise, all samples", samples, pairwise, warm, LBFGS(), pairwise_penalty)
+        training.run(
+            "pairwise, all samples",
+            samples,
+            pairwise,
+            warm,
+            default_lbfgs(layout),
+            pairwise_penalty,
+        )
         return validation
     network, everything = ends[best], samples.spread()
     for _ in range(2):

@@ -3,29 +3,32 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from numba_ebm.backends import select_backend
 from numba_ebm.backends.interface import Layout
 from numba_ebm.checks import Seed, flag, one_of, random_source, real_number, whole_number
-from numba_ebm.data import Data, Samples, as_samples, faults, row_blocks
-from numba_ebm.energies import Energy
+from numba_ebm.data import Data, Samples, as_samples, faults
+from numba_ebm.data.alignment import Alignment
 from numba_ebm.errors import ConvergenceWarning
-from numba_ebm.inference.automatic import LEAST_SAMPLES, fit_network
+from numba_ebm.inference.automatic import fit_network
+from numba_ebm.inference.cautions import warn_of_bias, warn_of_separation
+from numba_ebm.inference.limits import check_size, check_splittable
 from numba_ebm.inference.outcome import snapshot, with_errors
-from numba_ebm.inference.result import FitResult
+from numba_ebm.inference.result import Result
 from numba_ebm.inference.sparsity import choose_l1
 from numba_ebm.threads import single_threaded_blas
-from numba_ebm.training.lbfgs import LBFGS
+from numba_ebm.training.lbfgs import default_lbfgs
 from numba_ebm.training.loop import Optimizer, StoppedEarly, Training
 from numba_ebm.training.model import initial_parameters
 from numba_ebm.training.objective import Penalty, weak_ridge
 from numba_ebm.training.optimizers import Minibatch
 
-MAX_SPINS = 5_000
-MAX_NETWORK_WEIGHTS = 2**26
+# CCMpred's penalties on an alignment's summed loss: 0.2 (L - 1) on couplings, and this on fields.
+_COUPLING_PENALTY_PER_SITE = 0.2
+_FIELD_PENALTY = 0.01
 
 
 class FitInterrupted(KeyboardInterrupt):
@@ -33,51 +36,48 @@ class FitInterrupted(KeyboardInterrupt):
 
     Attributes
     ----------
-    result : FitResult
+    result : FitResult or CategoricalResult
         The model as it stood. At a prompt, it is ``sys.last_value.result``.
     """
 
-    def __init__(self, result: FitResult) -> None:
+    def __init__(self, result: Result) -> None:
         super().__init__("the model so far is this exception's .result")
         self.result = result
 
 
-def _layout(model: str, n_samples: int, n_spins: int, hidden: int, fields: bool) -> Layout:
+def _layout(samples: Samples, model: str, hidden: int, fields: bool, objective: str) -> Layout:
     one_of("model", model, ("hybrid", "pairwise", "mlp"))
-    hidden = 0 if model == "pairwise" else whole_number("hidden", hidden, 1)
-    if not 2 <= n_spins <= MAX_SPINS:
-        hint = "; are the samples in columns? Then transpose them" if n_spins > n_samples else ""
-        raise ValueError(f"a fit takes 2 to {MAX_SPINS} variables, not {n_spins}{hint}")
-    if n_spins * hidden > MAX_NETWORK_WEIGHTS:
-        raise ValueError(f"hidden is limited to {MAX_NETWORK_WEIGHTS // n_spins} at N = {n_spins}")
-    has_pairs = model != "mlp"
-    return Layout(n_spins, hidden, flag("fields", fields) and has_pairs, has_pairs)
+    one_of("objective", objective, ("pseudolikelihood", "screening"))
+    layout = Layout(
+        n_spins=len(samples.names),
+        hidden=0 if model == "pairwise" else whole_number("hidden", hidden, 1),
+        has_fields=flag("fields", fields) and model != "mlp",
+        has_pairs=model != "mlp",
+        screening=objective == "screening",
+        letters=len(samples.alphabet),
+    )
+    check_size(samples, layout)
+    return layout
 
 
-def _require_splittable(samples: Samples) -> None:
-    units = samples.counts.sum() if samples.block == 1 else samples.n_blocks
-    if units < LEAST_SAMPLES:
-        noun = "samples" if samples.block == 1 else f"blocks of {samples.block}"
-        raise ValueError(
-            f"a held-out split needs at least {LEAST_SAMPLES} {noun}, and there are {units}; "
-            "the plain pairwise model needs no split"
-        )
+def _default_penalty(data: Data, samples: Samples) -> Penalty:
+    if not isinstance(data, Alignment):
+        return Penalty(weak_ridge(samples))
+    total = len(data.codes) if data.weights is None else float(data.weights.sum())
+    return Penalty(
+        _COUPLING_PENALTY_PER_SITE * (len(data.names) - 1) / total, _FIELD_PENALTY / total
+    )
 
 
-def _separated(energy: Energy, samples: Samples) -> list[str]:
-    """The varying columns whose every value the model's other spins predict."""
-    is_separated, n_spins = np.abs(samples.mean_spins) < 1 - 1e-9, len(samples.names)
-    for rows in row_blocks(len(samples.spins), 8 * n_spins):
-        whole = samples.spins[rows][samples.spins[rows].all(axis=1)]
-        is_separated &= (energy.flip_energies(whole) > 0).all(axis=0) & (len(whole) > 0)
-        if not is_separated.any():
-            break
-    return [repr(samples.names[site]) for site in np.flatnonzero(is_separated)]
+def _refuse_unless(is_allowed: bool, needs: str, **is_used: object) -> None:
+    for name, used in is_used.items():
+        if used and not is_allowed:
+            raise ValueError(f"{name} needs {needs}")
 
 
 def fit(
     data: Data,
-    model: str = "hybrid",
+    model: str | None = None,
     *,
     hidden: int = 128,
     optimizer: Optimizer | None = None,
@@ -93,16 +93,18 @@ def fit(
     seed: Seed = None,
     device: str = "cpu",
     progress: bool | None = None,
-    callback: Callable[[FitResult], object] | None = None,
-) -> FitResult:
-    """Fit an energy to binary samples.
+    callback: Callable[[Any], object] | None = None,
+) -> Any:
+    """Fit an energy to binary or categorical samples.
 
     Parameters
     ----------
-    data : array_like, sparse matrix, DataFrame or Table, shape (M, N)
-        One sample a row, coded ±1, 0/1, 1/2, or as booleans or yes/no words. NaN is missing.
+    data : array_like, sparse matrix, DataFrame, Table, Categorical or Alignment
+        Shape (M, N), one sample a row. Binary data is coded ±1, 0/1, 1/2, or as booleans or yes/no
+        words. NaN is missing.
     model : {"hybrid", "pairwise", "mlp"}
-        A pairwise energy plus a network, or either alone.
+        A pairwise energy plus a network, or either alone. The default is "hybrid", and
+        "pairwise" for an alignment.
     hidden : int
         The network's width, H.
     optimizer : SGD, Adam or LBFGS, optional
@@ -115,7 +117,8 @@ def fit(
         Whether the pairwise part has fields. The paper's has none.
     l2 : float, optional
         Adds ``l2`` times the sum of the squared couplings (each pair once), weights and readout.
-        The default is 0 with an optimizer, and otherwise 0.1 / M, which keeps couplings finite.
+        The default is 0 with an optimizer. Otherwise it is 0.1 / M, which keeps couplings finite,
+        or for an alignment 0.2 (L - 1) / ``weights.sum()``.
     l1 : float, "ebic" or "cv"
         For the pairwise model, adds ``l1`` times the sum of the absolute couplings. The two rules
         choose it by the extended BIC, or by five-fold cross-validation.
@@ -140,7 +143,7 @@ def fit(
 
     Returns
     -------
-    FitResult
+    FitResult or CategoricalResult
 
     Raises
     ------
@@ -154,69 +157,66 @@ def fit(
     DataWarning
         Naming the columns that are constant, almost constant, duplicated or separated.
     """
-    backend, rng, samples = (
-        select_backend(device),
-        random_source(seed),
-        as_samples(data, weights, block),
-    )
-    layout = _layout(model, *samples.spins.shape, hidden, fields)
-    one_of("objective", objective, ("pseudolikelihood", "screening"))
-    layout = replace(layout, screening=objective == "screening")
+    samples, rng = as_samples(data, weights, block), random_source(seed)
+    if model is None:
+        model = "pairwise" if isinstance(data, Alignment) else "hybrid"
+    layout = _layout(samples, model, hidden, fields, objective)
     rule = one_of("l1", l1, ("ebic", "cv")) if isinstance(l1, str) else None
-    if l2 is None:
-        l2 = weak_ridge(samples) if optimizer is None else 0.0
-    penalty = Penalty(
-        l2=real_number("l2", l2, zero_allowed=True),
+    penalty = _default_penalty(data, samples) if optimizer is None else Penalty()
+    penalty = penalty._replace(
+        l2=penalty.l2 if l2 is None else real_number("l2", l2, zero_allowed=True),
         couplings_l1=0.0 if rule else real_number("l1", l1, zero_allowed=True),
         network_pairs=real_number("pair_penalty", pair_penalty, zero_allowed=True),
     )
     if not isinstance(optimizer, Optimizer | None):
         raise TypeError(f"optimizer must be SGD(...), Adam(...) or LBFGS(...), not {optimizer!r}")
-    if flag("absorber", absorber) and not (model == "hybrid" and isinstance(optimizer, Minibatch)):
-        raise ValueError("the absorber needs the hybrid model, and optimizer=SGD() or Adam()")
-    if pair_penalty and model != "hybrid":
-        raise ValueError("pair_penalty needs the hybrid model")
-    if l1 and model != "pairwise":
-        raise ValueError("l1 needs the pairwise model")
-    if flag("standard_errors", standard_errors) and (l1 or model != "pairwise"):
-        raise ValueError(
-            "standard_errors needs the pairwise model without l1; use refine or bootstrap"
-        )
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function of the result so far, not {callback!r}")
+    hybrid_only = {"absorber": flag("absorber", absorber), "pair_penalty": pair_penalty}
+    pairwise_only = {"l1": l1, "standard_errors": flag("standard_errors", standard_errors)}
+    others = {"screening": layout.screening, f"device={device!r}": device != "cpu"}
+    _refuse_unless(not layout.letters, "binary data", **hybrid_only, **pairwise_only, **others)
+    _refuse_unless(model == "hybrid", "the hybrid model", **hybrid_only)
+    _refuse_unless(model == "pairwise", 'the model "pairwise"', **pairwise_only)
+    _refuse_unless(isinstance(optimizer, Minibatch), "optimizer=SGD() or Adam()", absorber=absorber)
+    _refuse_unless(not l1, "a fit without l1; use bootstrap", standard_errors=standard_errors)
     is_automatic = optimizer is None and model != "pairwise"
     if is_automatic or rule == "cv":
-        _require_splittable(samples)
+        check_splittable(samples)
+
+    def so_far() -> Any:
+        return snapshot(training, samples, data)
+
+    training = Training(
+        select_backend(device), rng, progress, lambda: callback and callback(so_far())
+    )
     with single_threaded_blas():
         faults.warn(faults.column_faults(samples))
-
-    training: Training = Training(
-        backend, rng, progress, lambda: callback and callback(snapshot(training, samples))
-    )
-    validation = None
     try:
         if is_automatic:
             validation = fit_network(training, samples, layout, penalty)
+            result = replace(so_far(), validation=validation)
         else:
             if rule:
                 penalty = penalty._replace(
                     couplings_l1=choose_l1(training, samples, layout, penalty, rule)
                 )
             start = initial_parameters(layout, rng)
-            training.run(model, samples, layout, start, optimizer or LBFGS(), penalty, absorber)
-        result = replace(
-            snapshot(training, samples), validation=validation, l1=penalty.couplings_l1
-        )
+            training.run(
+                model, samples, layout, start, optimizer or default_lbfgs(layout), penalty, absorber
+            )
+            result = replace(so_far(), l1=penalty.couplings_l1) if l1 else so_far()
         if standard_errors:
             result = with_errors(result, training, samples, penalty)
     except StoppedEarly:
-        return snapshot(training, samples)
+        return so_far()
     except KeyboardInterrupt as interrupt:
         if not hasattr(training, "objective"):
             raise
-        raise FitInterrupted(snapshot(training, samples)) from interrupt
-    if optimizer is None:
-        faults.warn({faults.SEPARATED: _separated(result.energy, samples)})
+        raise FitInterrupted(so_far()) from interrupt
+    if optimizer is None and not layout.letters:
+        warn_of_separation(result, samples)
+        warn_of_bias(result)
     if result.converged is False:
         message = f"the fit has not converged after {len(result.history)} epochs"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)

@@ -1,27 +1,39 @@
 """From the state of a training to the result that a user sees."""
 
 from dataclasses import replace
+from typing import Any
 
 from numba_ebm.data import Samples
-from numba_ebm.inference.result import FitResult
+from numba_ebm.data.alignment import Alignment
+from numba_ebm.inference.result import CategoricalResult, FitResult
 from numba_ebm.inference.uncertainty import parameter_errors
 from numba_ebm.training.loop import Training
 from numba_ebm.training.model import pair_matrix
 from numba_ebm.training.objective import Penalty
 
 
-def snapshot(training: Training, samples: Samples) -> FitResult:
+def snapshot(training: Training, samples: Samples, data: object = None) -> Any:
+    """A `FitResult` or a `CategoricalResult`, to which an alignment gives its numbering."""
     objective, layout = training.objective, training.objective.layout
-    couplings = layout.split(objective.trainer.read("parameters")).couplings
-    return FitResult(
-        model=("hybrid" if layout.has_pairs else "mlp") if layout.hidden else "pairwise",
-        energy=objective.energy(),
-        explicit_couplings=pair_matrix(couplings, layout.n_spins),
-        names=samples.names,
-        history=training.history,
-        converged=training.converged,
-        mean_spins=samples.mean_spins,
+    shared: dict[str, Any] = {
+        "model": ("hybrid" if layout.has_pairs else "mlp") if layout.hidden else "pairwise",
+        "energy": objective.energy(),
+        "names": samples.names,
+        "history": training.history,
+        "converged": training.converged,
+    }
+    if isinstance(data, Alignment):
+        shared |= {
+            name: getattr(data, name) for name in ("columns", "residues", "focus", "focus_start")
+        }
+    if layout.letters:
+        return CategoricalResult(
+            **shared, alphabet=samples.alphabet, frequencies=samples.frequencies
+        )
+    couplings = pair_matrix(
+        layout.split(objective.trainer.read("parameters")).couplings, layout.n_spins
     )
+    return FitResult(**shared, explicit_couplings=couplings, mean_spins=samples.mean_spins)
 
 
 def with_errors(

@@ -4,6 +4,7 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from numba_ebm.backends import cpu
 from numba_ebm.backends.interface import Layout
@@ -11,6 +12,7 @@ from numba_ebm.checks import Seed, random_source, real_number, whole_number
 from numba_ebm.data import Data, Samples, as_samples
 from numba_ebm.energies import Energy
 from numba_ebm.errors import ConvergenceWarning
+from numba_ebm.inference.cautions import warn_of_bias
 from numba_ebm.inference.outcome import snapshot, with_errors
 from numba_ebm.inference.result import FitResult
 from numba_ebm.kernels.arrays import Array
@@ -51,7 +53,7 @@ class _SparseFit:
         self.layout = replace(self.layout, terms=tuple(terms))
         known = np.array([values.get(sites, 0.0) for sites in terms])
         start = self.layout.vector(fields=parts.fields, couplings=parts.couplings, terms=known)
-        optimizer = LBFGS(0.03 / self.samples.size**0.5)
+        optimizer = LBFGS(0.1 / self.samples.size**0.5)
         self.parameters = self._training.run(
             f"{len(terms)} terms", self.samples, self.layout, start, optimizer, self.penalty
         )
@@ -112,7 +114,7 @@ def refine(
     *,
     false_discovery_rate: float = 0.01,
     max_order: int = 10,
-    weights: Array | None = None,
+    weights: ArrayLike | None = None,
     block: int = 1,
     seed: Seed = None,
     progress: bool | None = None,
@@ -141,8 +143,8 @@ def refine(
     if not isinstance(result, FitResult):
         raise TypeError(f"refine takes the result of a binary fit, not {type(result).__name__}")
     samples, n_spins = as_samples(data, weights, block), len(result.names)
-    if len(samples.names) != n_spins:
-        raise ValueError(f"the data has {len(samples.names)} columns, but the result {n_spins}")
+    if samples.alphabet or len(samples.names) != n_spins:
+        raise ValueError(f"the data must have the result's {n_spins} binary variables")
     if samples.names != result.names and sorted(samples.names) == sorted(result.names):
         raise ValueError("the data's columns are not in the order of result.names")
     if not 3 <= n_spins <= MAX_REFINED_SPINS:
@@ -163,4 +165,6 @@ def refine(
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     refined = with_errors(snapshot(training, samples), training, samples, model.penalty)
     converged = is_exhausted and training.converged
-    return replace(refined, model="refined", converged=converged, validation=result.validation)
+    refined = replace(refined, model="refined", converged=converged, validation=result.validation)
+    warn_of_bias(refined)
+    return refined

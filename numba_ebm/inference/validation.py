@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numba_ebm.data import Samples
-from numba_ebm.energies import Energy
+from numba_ebm.data import Samples, row_blocks
+from numba_ebm.energies import CategoricalEnergy, Energy
+from numba_ebm.energies.loss import row_losses
 from numba_ebm.kernels.arrays import Array
 from numba_ebm.sampling.completion import guess_missing, redraw
 
@@ -47,26 +48,31 @@ class Validation:
     def __str__(self) -> str:
         verdict = "beats" if self.network_helps else "does not beat"
         return (
-            f"The network {verdict} the pairwise model on held-out samples: it gains "
-            f"{self.gain:.3g} ± {self.standard_error:.2g} nats on a loss of {self.pairwise_loss:.4g}."
+            f"The network {verdict} the pairwise model on held-out samples: from a loss of "
+            f"{self.pairwise_loss:.4g} nats it gains {self.gain:.3g} ± {self.standard_error:.2g}."
         )
 
 
-def sample_losses(energy: Energy, samples: Samples, rng: np.random.Generator) -> Array:
+def sample_losses(
+    energy: Energy | CategoricalEnergy, samples: Samples, rng: np.random.Generator
+) -> Array:
     """Each row's loss: that of each observed spin, given the other observed ones."""
-    losses, means = np.empty(len(samples.spins)), samples.mean_spins
-    for rows in samples.chunks():
-        spins = samples.spins[rows]
-        filled = guess_missing(spins, means, rng)
-        log_odds = -energy.flip_energies(filled)
+    if isinstance(energy, CategoricalEnergy):
+        return row_losses(energy, samples.spins)
+    losses, is_whole = np.empty(len(samples.spins)), samples.spins.all(axis=1)
+    losses[is_whole] = row_losses(energy, samples.spins[is_whole])
+    gappy = np.flatnonzero(~is_whole)
+    for rows in row_blocks(len(gappy), energy.n_spins):
         # The odds of a flip, with the missing spins summed out, are the mean odds over their draws.
-        if len(gappy := np.flatnonzero(~spins.all(axis=1))):
-            observed, filled, log_odds[gappy] = spins[gappy], filled[gappy], -np.inf
-            for draw in range(_DRAWS):
-                redraw(energy, observed, filled, 1 if draw else _BURN_IN, rng)
-                drawn = -energy.flip_energies(filled) - np.log(_DRAWS)
-                log_odds[gappy] = np.logaddexp(log_odds[gappy], drawn)
-        losses[rows] = (np.logaddexp(0, log_odds) * (spins != 0)).sum(axis=1)
+        observed = samples.spins[gappy[rows]]
+        filled, log_odds = (
+            guess_missing(observed, samples.mean_spins, rng),
+            np.full(observed.shape, -np.inf),
+        )
+        for draw in range(_DRAWS):
+            redraw(energy, observed, filled, 1 if draw else _BURN_IN, rng)
+            log_odds = np.logaddexp(log_odds, -energy.flip_energies(filled) - np.log(_DRAWS))
+        losses[gappy[rows]] = (np.logaddexp(0, log_odds) * (observed != 0)).sum(axis=1)
     return losses
 
 

@@ -24,6 +24,16 @@ class EnergyArrays(NamedTuple):
     term_values: Array  # (T,)
 
 
+class CategoricalArrays(NamedTuple):
+    """Any energy over L sites of q letters: a Potts part and a network of H units."""
+
+    fields: Array  # (L, q)
+    couplings: Array  # (L, L, q, q)
+    weights: Array  # (H, L, q)
+    biases: Array  # (H,)
+    readout: Array  # (H,)
+
+
 class SiteTerms(NamedTuple):
     """The sparse terms listed under each of their sites, for single-spin updates.
 
@@ -39,7 +49,10 @@ class SiteTerms(NamedTuple):
 
 
 class Parameters(NamedTuple):
-    """Views into the flat vector that is trained, or its gradient. Absent parts are empty."""
+    """Views into the flat vector that is trained, or its gradient. Absent parts are empty.
+
+    In a categorical model, each site stands for its q letters, and each pair for a q × q block.
+    """
 
     fields: Array  # (N,)
     couplings: Array  # (N (N - 1) / 2,), in the order of np.triu_indices
@@ -64,6 +77,7 @@ class Update(NamedTuple):
     rate: Any
     mean_rate: Any  # the new gradient's weight in the running mean, bias correction included
     square_rate: Any  # likewise for the running mean square
+    bound: Any  # on the size of each parameter that is under an L1 penalty
 
 
 class OptimizerState(NamedTuple):

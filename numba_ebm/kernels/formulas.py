@@ -87,4 +87,7 @@ def descend(
             mean = np.float32(0)
         direction, rate = mean, rate / (math.sqrt(square) + _ADAM_EPSILON)
     moved, threshold = parameter - rate * direction, max(rate * l1, _NEGLIGIBLE)
-    return moved - min(max(moved, -threshold), threshold), mean, square
+    moved -= min(max(moved, -threshold), threshold)
+    if l1 > np.float32(0) and abs(moved) > step.bound:
+        moved = math.copysign(step.bound, moved)
+    return moved, mean, square

@@ -28,7 +28,7 @@ def _compile(function: Function, **options: bool) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a serial kernel, cached on disk."""
-    return _compile(function)
+    return _compile(function, nogil=True)
 
 
 def inlined(function: Function) -> Function:

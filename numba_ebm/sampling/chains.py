@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from numba_ebm.backends import select_backend
-from numba_ebm.backends.interface import Backend, evaluation_work, spans
+from numba_ebm.backends.categorical import GibbsChains
+from numba_ebm.backends.interface import Backend, Chains, evaluation_work, spans
 from numba_ebm.checks import Seed, flag, random_source, whole_number
-from numba_ebm.energies import Energy, check_energy
+from numba_ebm.energies import CategoricalEnergy, Energy, check_energy
 from numba_ebm.errors import MixingWarning
-from numba_ebm.kernels.arrays import Array, EnergyArrays
+from numba_ebm.kernels.arrays import Array, CategoricalArrays, EnergyArrays
 from numba_ebm.sampling.diagnostics import worst_mixing
 
 _LEAST_DRAWS = 64  # of each chain; fewer would say nothing about mixing
@@ -62,16 +63,21 @@ class _Walk:
     def __init__(
         self,
         backend: Backend,
-        energy: EnergyArrays,
+        energy: EnergyArrays | CategoricalArrays,
         betas: Array,
         chains: int,
         rng: np.random.Generator,
     ) -> None:
-        self._shape = (chains, len(energy.fields))
-        start = 2 * rng.integers(2, size=self._shape, dtype=np.int8) - 1
-        self.chains = backend.chains(energy, betas, start, rng.integers(2**64, dtype=np.uint64))
-        self._longest = backend.launch_work // (evaluation_work(energy) * chains * len(betas))
-        self._sweeps = 0
+        self._shape, self._sweeps = (chains, len(energy.fields)), 0
+        if isinstance(energy, CategoricalArrays):
+            start = rng.integers(energy.fields.shape[1], size=self._shape, dtype=np.int8)
+            self.chains: Chains = GibbsChains(energy, start, rng.integers(2**64, dtype=np.uint64))
+            work = energy.couplings[..., 0].size + 4 * energy.weights.size + 40 * energy.fields.size
+        else:
+            start = 2 * rng.integers(2, size=self._shape, dtype=np.int8) - 1
+            self.chains = backend.chains(energy, betas, start, rng.integers(2**64, dtype=np.uint64))
+            work = evaluation_work(energy)
+        self._longest = backend.launch_work // (work * chains * len(betas))
 
     def advance(self, sweeps: int) -> None:
         for first, last in spans(self._sweeps, self._sweeps + sweeps, self._longest):
@@ -118,7 +124,7 @@ def _choose_ladder(backend: Backend, energy: EnergyArrays, rng: np.random.Genera
 
 
 def run_chains(
-    energy: Energy,
+    energy: Energy | CategoricalEnergy,
     n_samples: int,
     *,
     tempering: bool = False,
@@ -132,7 +138,8 @@ def run_chains(
 
     Parameters
     ----------
-    energy : Energy
+    energy : Energy or CategoricalEnergy
+        The latter is sampled by Gibbs sweeps, on the CPU and without tempering.
     n_samples : int
         M. Each chain makes at least 64 draws for the diagnostics, however few are returned.
     tempering : bool
@@ -156,13 +163,20 @@ def run_chains(
     MixingWarning
         If the chains have not mixed.
     """
-    arrays, backend, rng = check_energy(energy), select_backend(device), random_source(seed)
+    if isinstance(energy, CategoricalEnergy) and (tempering or device != "cpu"):
+        raise ValueError("a categorical energy is sampled on the CPU, and without tempering")
+    arrays = energy._arrays if isinstance(energy, CategoricalEnergy) else check_energy(energy)
+    backend, rng, n_spins = select_backend(device), random_source(seed), len(arrays.fields)
     n_samples = whole_number("n_samples", n_samples, 1)
     chains = backend.default_chains if chains is None else whole_number("chains", chains, 1)
     burn_in = whole_number("burn_in", burn_in, 0)
     thin = None if thin is None else whole_number("thin", thin, 1)
 
-    betas = _choose_ladder(backend, arrays, rng) if flag("tempering", tempering) else np.ones(1)
+    betas = (
+        _choose_ladder(backend, check_energy(energy), rng)
+        if flag("tempering", tempering)
+        else np.ones(1)
+    )
     walk = _Walk(backend, arrays, betas, chains, rng)
     walk.advance(burn_in)
     thin = thin or _choose_thin(walk)
@@ -173,8 +187,8 @@ def run_chains(
 
     sweeps = draws * thin * chains
     run = ChainRun(
-        spins=spins.reshape(-1, energy.n_spins)[-n_samples:],
-        acceptance=accepted / (sweeps * energy.n_spins),
+        spins=spins.reshape(-1, n_spins)[-n_samples:],
+        acceptance=accepted / (sweeps * n_spins),
         r_hat=r_hat,
         effective_samples=n_samples / time,
         mixed=r_hat <= _MIXED_R_HAT and time <= _MIXED_TIME,
@@ -183,7 +197,11 @@ def run_chains(
         swap_acceptance=swapped / (sweeps / 2),
     )
     if not run.mixed:
-        remedy = "more burn_in and thin in run_chains" if tempering else 'method="tempering"'
+        remedy = (
+            "more burn_in and thin in run_chains"
+            if tempering or isinstance(energy, CategoricalEnergy)
+            else 'method="tempering"'
+        )
         warnings.warn(
             f"the chains have not mixed: R-hat is {r_hat:.3g}, and {run.effective_samples:.0f} of "
             f"{n_samples} samples are effective; try {remedy}",

@@ -4,7 +4,7 @@ import numpy as np
 
 from numba_ebm.backends import select_backend
 from numba_ebm.checks import Seed, one_of, random_source, whole_number
-from numba_ebm.energies import Energy, check_energy
+from numba_ebm.energies import CategoricalEnergy, Energy, check_energy
 from numba_ebm.energies.enumeration import all_energies, decode_states
 from numba_ebm.kernels.arrays import Array
 from numba_ebm.sampling.chains import run_chains
@@ -13,13 +13,19 @@ _ENUMERATE_BELOW = 20
 
 
 def sample(
-    energy: Energy, n_samples: int, *, method: str = "auto", seed: Seed = None, device: str = "cpu"
+    energy: Energy | CategoricalEnergy,
+    n_samples: int,
+    *,
+    method: str = "auto",
+    seed: Seed = None,
+    device: str = "cpu",
 ) -> Array:
     """Draw configurations from p(s) ∝ exp(-E(s)).
 
     Parameters
     ----------
-    energy : Energy
+    energy : Energy or CategoricalEnergy
+        The latter is always sampled by Gibbs chains.
     n_samples : int
         M.
     method : {"auto", "enumerate", "metropolis", "tempering"}
@@ -33,18 +39,20 @@ def sample(
     Returns
     -------
     ndarray of int8, shape (M, N)
-        Spins ±1.
+        Spins ±1, or a categorical energy's codes.
 
     Warns
     -----
     MixingWarning
         If the chains have not mixed.
     """
-    check_energy(energy)
     n_samples = whole_number("n_samples", n_samples, 1)
     one_of("method", method, ("auto", "enumerate", "metropolis", "tempering"))
-    select_backend(device)
-    if method == "enumerate" or (method == "auto" and energy.n_spins < _ENUMERATE_BELOW):
+    if method == "enumerate" or not isinstance(energy, CategoricalEnergy):
+        check_energy(energy)
+        select_backend(device)
+    is_small = isinstance(energy, Energy) and energy.n_spins < _ENUMERATE_BELOW
+    if isinstance(energy, Energy) and (method == "enumerate" or (method == "auto" and is_small)):
         rng, energies = random_source(seed), all_energies(energy)
         weights = np.exp(energies.min() - energies)
         states = rng.choice(len(weights), n_samples, p=weights / weights.sum())

@@ -14,10 +14,12 @@ from numba_ebm.backends.interface import spans
 from numba_ebm.data import Samples
 from numba_ebm.energies import MLP, Energy
 from numba_ebm.kernels.arrays import Array
-from numba_ebm.kernels.cpu.term_scores import add_triplet_sums, find_best_neighbours
+from numba_ebm.kernels.cpu.term_scores import PARTS, Packed, add_triplet_sums, find_best_neighbours
 from numba_ebm.kernels.terms import IndexSet, incidence
+from numba_ebm.threads import threaded_map
 
-_CLIMBS = 96  # from each kind of seed
+_CLIMBS = 96  # from each kind of seed at N = 64; a step costs N²
+_RANDOM_SETS = 2000
 _MOST_QUADRUPLET_BASES = 2048
 _WORDS_PER_LAUNCH = 2**26
 _TRIPLET_WORK = 2**29  # a launch
@@ -33,10 +35,8 @@ def network_seeds(network: MLP, max_order: int) -> list[IndexSet]:
 
 
 def _pack(bits: Array) -> Array:
-    """From booleans of shape (M, ...) to words of shape (..., M / 64)."""
-    octets = np.packbits(np.moveaxis(bits, 0, -1), axis=-1)
-    padding = [(0, 0)] * (bits.ndim - 1) + [(0, -octets.shape[-1] % 8)]
-    return np.ascontiguousarray(np.pad(octets, padding)).view(np.uint64)
+    """From booleans of shape (PARTS, samples, ...) to words of shape (PARTS, ..., samples / 64)."""
+    return np.ascontiguousarray(np.packbits(np.moveaxis(bits, 1, -1), axis=-1)).view(np.uint64)
 
 
 class Scores:
@@ -48,19 +48,30 @@ class Scores:
         self._samples, self._bars, self._rng = samples, bars, rng
         self._n_spins = n_spins = energy.n_spins
         self._slopes = np.empty(samples.spins.shape, np.float32)
-        for rows in samples.chunks():
+
+        def set_slopes(rows: slice) -> None:
             self._slopes[rows] = (
                 expit(-energy.flip_energies(samples.spins[rows])) * samples.weights[rows, None]
             )
+
+        list(threaded_map(set_slopes, samples.chunks()))
         # Rounding at random to two bits keeps the score's mean, and adds little to its variance.
         dither = rng.random(self._slopes.shape, np.float32)
         levels = np.minimum(self._slopes * (3 / self._slopes.max()) + dither, 3).astype(np.uint8)
-        products = np.zeros((n_spins, n_spins))
-        for rows in samples.chunks():
-            products += (part := levels[rows].astype(np.float32)).T @ part
-        downs = np.pad(_pack(samples.spins < 0), ((0, 1), (0, 0)))
-        planes = _pack(np.stack([levels & 1 > 0, levels > 1], axis=-1))
-        self._packed = (downs, planes, levels.sum(axis=0, dtype=float), products)
+        order, padding = rng.permutation(len(levels)), ((0, -len(levels) % (64 * PARTS)), (0, 0))
+        levels, downs = (
+            np.pad(part[order], padding).reshape(-1, PARTS, n_spins).swapaxes(0, 1)
+            for part in (levels, samples.spins < 0)
+        )
+        self._packed = Packed(
+            downs=np.pad(_pack(downs), ((0, 0), (0, 1), (0, 0))),
+            slopes=_pack(np.stack([levels & 1 > 0, levels > 1], axis=-1)),
+            totals=levels.sum(axis=1, dtype=float),
+            products=np.sum(
+                [part.T @ part for part in map(np.float32, levels)], axis=0, dtype=float
+            ),
+            bars=bars,
+        )
 
     def triplets(self, count: int) -> dict[IndexSet, float]:
         """The margins of the best triplets, from exact scores."""
@@ -87,11 +98,11 @@ class Scores:
         members = incidence(bases, count, n_spins).astype(bool)[order]
         starts = np.broadcast_to(lowest, count)[order]
         margins, toggled = np.empty(count), np.empty((count, 2), np.int64)
-        work = np.square(n_spins + 1 - starts).sum() / 2 * self._packed[0].shape[1] + 1
+        work = np.square(n_spins + 1 - starts).sum() / 2 * self._packed.downs[:, 0].size + 1
         for first, last in spans(0, count, max(int(_WORDS_PER_LAUNCH * count / work), 2)):
             part = slice(first, last)
             find_best_neighbours(
-                members[part], starts[part], self._bars, *self._packed, margins[part], toggled[part]
+                members[part], starts[part], self._packed, margins[part], toggled[part]
             )
         places = np.argsort(order)
         return [
@@ -131,7 +142,7 @@ def find_candidates(
     """New index sets whose scores pass the bars, best first. ``hints`` are further seeds."""
     scores, n_spins = Scores(energy, samples, bars, rng), energy.n_spins
     held = energy.interactions.terms
-    climbs = max(8, min(_CLIMBS, _CLIMBS * 64**2 // n_spins**2))
+    climbs = max(8, min(4 * _CLIMBS, _CLIMBS * 64**2 // n_spins**2))
     triplets = scores.triplets(max(n_spins, climbs))
     seeds = _best(triplets, climbs)
     seeds += _best(dict(scores.best_neighbours(hints, n_spins)), climbs)
@@ -142,6 +153,9 @@ def find_candidates(
             for i in rng.permutation(len(pairs))[: _MOST_QUADRUPLET_BASES * 64**2 // n_spins**2]
         ]
         seeds += _best(dict(scores.best_neighbours(pairs, [j + 1 for _, j in pairs])), climbs)
+        orders = rng.integers(3, len(bars), _RANDOM_SETS if n_spins <= 24 else 0)  # few sets exist
+        drawn = [tuple(sorted(rng.permutation(n_spins)[:order].tolist())) for order in orders]
+        seeds += _best(dict(scores.best_neighbours(drawn, n_spins)), climbs)
         seeds += _best({sites: rng.random() for sites in held}, climbs)
     margins = scores.climb(sorted(set(seeds))) | triplets
     return [

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from numba_ebm.backends.interface import Layout
 from numba_ebm.checks import real_number, whole_number
 from numba_ebm.kernels.arrays import Array
 from numba_ebm.training.objective import Objective
@@ -134,7 +135,7 @@ class LBFGS:
             tolerance = max(self.tolerance, 0.03 / math.sqrt(objective.samples.size))
             total = np.zeros(objective.layout.size)
             for turn in range(2 * rounds):
-                objective.start_epoch(rng)
+                objective.redraw_missing(rng)
                 descent.point = descent.evaluate(descent.point.parameters)
                 converged = yield from descent.run(tolerance, self.epochs)
                 total += (turn >= rounds) * descent.point.parameters
@@ -143,3 +144,8 @@ class LBFGS:
             return converged
         finally:  # an interrupted or failed line search leaves the trainer at a trial point
             objective.trainer.write("parameters", descent.point.parameters)
+
+
+def default_lbfgs(layout: Layout) -> LBFGS:
+    """A Potts model takes the largest of millions of derivatives, so its tolerance is wider."""
+    return LBFGS(1e-3 if layout.letters > 2 else 1e-5)

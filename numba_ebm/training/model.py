@@ -3,8 +3,8 @@
 import numpy as np
 
 from numba_ebm.backends.interface import Layout
-from numba_ebm.energies import MLP, Energy, Interactions, Pairwise
-from numba_ebm.kernels.arrays import Array
+from numba_ebm.energies import MLP, CategoricalEnergy, Energy, Interactions, Pairwise
+from numba_ebm.kernels.arrays import Array, CategoricalArrays
 
 
 def _upper(n_spins: int) -> Array:
@@ -42,3 +42,18 @@ def to_energy(layout: Layout, vector: Array) -> Energy:
         return pairwise
     network = MLP(parts.weights.reshape(n_spins, layout.hidden).T, parts.biases, parts.readout)
     return pairwise + network if layout.has_pairs else network
+
+
+def to_categorical_energy(layout: Layout, vector: Array) -> CategoricalEnergy:
+    parts, n_sites, q = layout.split(vector), layout.n_spins, layout.letters
+    couplings = np.zeros((n_sites, n_sites, q, q))
+    low, high = np.triu_indices(n_sites if layout.has_pairs else 0, 1)
+    couplings[low, high] = blocks = parts.couplings.reshape(-1, q, q)
+    couplings[high, low] = blocks.swapaxes(1, 2)
+    fields = (
+        parts.fields.reshape(n_sites, q).copy() if layout.has_fields else np.zeros((n_sites, q))
+    )
+    weights = parts.weights.reshape(n_sites, q, layout.hidden).transpose(2, 0, 1).copy()
+    return CategoricalEnergy(
+        CategoricalArrays(fields, couplings, weights, parts.biases.copy(), parts.readout.copy())
+    )

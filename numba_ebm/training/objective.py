@@ -1,15 +1,16 @@
 """A model's penalised loss on given samples, as optimizers see it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from numba_ebm.backends.interface import Backend, Layout
 from numba_ebm.data import Samples
-from numba_ebm.energies import Energy
 from numba_ebm.kernels.arrays import Array
+from numba_ebm.kernels.formulas import WEIGHT_LIMIT
 from numba_ebm.sampling.completion import Completion
-from numba_ebm.training.model import to_energy
+from numba_ebm.training.letter_preconditioner import LetterPreconditioner
+from numba_ebm.training.model import to_categorical_energy, to_energy
 from numba_ebm.training.pair_penalty import pair_penalty
 from numba_ebm.training.preconditioner import Preconditioner
 
@@ -21,15 +22,18 @@ class Penalty(NamedTuple):
     """The strengths of what is added to the mean loss."""
 
     l2: float = 0.0  # times the squares of all but the fields and biases
+    fields_l2: float = 0.0
     couplings_l1: float = 0.0
     weights_l1: float = 0.0
     network_pairs: float = 0.0  # equation S8
-    weight_bound: float | None = None  # the network's weights are clipped to it every epoch
 
 
 def weak_ridge(samples: Samples) -> float:
-    """An ``l2`` that keeps couplings finite and is otherwise unfelt: a prior of variance 5."""
-    return 0.1 / samples.size
+    """An ``l2`` that keeps couplings finite and is otherwise unfelt: a prior of variance 5.
+
+    Two letters give the same prior. More letters leave fewer samples to each, and get a stronger one.
+    """
+    return 0.1 / samples.size * ((len(samples.alphabet) - 1) ** 2 / 4 if samples.alphabet else 1)
 
 
 class Objective:
@@ -48,7 +52,7 @@ class Objective:
         self.completion = None
         if batch_size is None:
             samples = samples.merged()
-        if not samples.is_complete:
+        if not (samples.is_complete or layout.letters):  # a missing letter is left out of every sum
             self.completion = Completion(samples, 0 if batch_size else _LEAST_COMPLETED_ROWS, rng)
             samples = self.completion.samples
         self.samples, self.layout, self.n_samples = samples, layout, len(samples.spins)
@@ -56,13 +60,14 @@ class Objective:
         self.trainer = backend.trainer(samples, layout, self.batch_size)
         self.trainer.write("parameters", start)
 
-        self.l2 = layout.vector(
-            **dict.fromkeys(("couplings", "weights", "readout", "terms"), penalty.l2)
-        )
+        ridged = dict.fromkeys(("couplings", "weights", "readout", "terms"), penalty.l2)
+        self.l2 = layout.vector(fields=penalty.fields_l2, **ridged)
         self.l1 = layout.vector(couplings=penalty.couplings_l1, weights=penalty.weights_l1)
         self.trainer.write("l2", self.l2)
         self.trainer.write("l1", self.l1)
-        self._network_pairs, self._weight_bound = penalty.network_pairs, penalty.weight_bound
+        self._network_pairs = penalty.network_pairs
+        # Sparse units grow large weights, which would leave the kernels' fast path for little gain.
+        self.bound = WEIGHT_LIMIT if penalty.weights_l1 else np.inf
         self.absorbed = np.zeros(layout.lengths[1], np.float32)
 
     def absorb(self, couplings: Array) -> None:
@@ -70,20 +75,19 @@ class Objective:
         self.absorbed = couplings.astype(np.float32)
         self.trainer.write("absorbed", self.absorbed)
 
-    def energy(self) -> Energy:
+    def energy(self) -> Any:
+        """The current `Energy` or `CategoricalEnergy`."""
         vector = self.trainer.read("parameters").astype(float)
+        if self.layout.letters:
+            return to_categorical_energy(self.layout, vector)
         self.layout.split(vector).couplings[:] -= self.absorbed
         return to_energy(self.layout, vector)
 
-    def preconditioner(self) -> Preconditioner:
-        return Preconditioner(self.samples, self.layout, self.l2)
+    def preconditioner(self) -> Preconditioner | LetterPreconditioner:
+        kind = LetterPreconditioner if self.layout.letters else Preconditioner
+        return kind(self.samples, self.layout, self.l2)
 
-    def start_epoch(self, rng: np.random.Generator) -> None:
-        """Bound the weights, and redraw the missing spins."""
-        if self._weight_bound is not None:
-            weights = self.layout.split(parameters := self.trainer.read("parameters")).weights
-            weights.clip(-self._weight_bound, self._weight_bound, out=weights)
-            self.trainer.write("parameters", parameters)
+    def redraw_missing(self, rng: np.random.Generator) -> None:
         if self.completion is not None:
             self.completion.redraw(self.energy(), rng)
             self.trainer.write("spins", self.samples.spins)

@@ -31,20 +31,20 @@ class Minibatch(ABC):
 
     @abstractmethod
     def _settings(self, step: int, n_steps: int) -> tuple[float, float, float]:
-        """The fields of the ``Update`` for a step, counted from 0."""
+        """The rates of the ``Update`` for a step, counted from 0."""
 
     def _run(self, objective: Objective, rng: np.random.Generator) -> Epochs:
         trainer, n_samples, size = objective.trainer, objective.n_samples, objective.batch_size
         n_batches = -(-n_samples // size)
         for epoch in range(self.epochs):
-            objective.start_epoch(rng)
+            objective.redraw_missing(rng)
             trainer.write("order", rng.permutation(n_samples))
             for batch, (start, stop) in enumerate(spans(0, n_samples, size)):
                 objective.start_gradient()
                 # A short last batch takes a shorter step, so that every sample counts the same.
                 trainer.accumulate(start, stop, 1 / size, True)
                 settings = self._settings(epoch * n_batches + batch, self.epochs * n_batches)
-                trainer.update(Update(*map(np.float32, settings)))
+                trainer.update(Update(*map(np.float32, (*settings, objective.bound))))
             yield trainer.take_loss() / n_samples
         return None
 

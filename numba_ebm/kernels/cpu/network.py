@@ -30,7 +30,7 @@ Steep = bool | None
 
 
 @inlined
-def _growth(z: Vector, steep: Steep) -> Vector:
+def unit_growth(z: Vector, steep: Steep) -> Vector:
     if steep is not None:
         return 2.0 * z
     return DENOMINATOR_SCALE * exp(2.0 * clip(z, PREACTIVATION_LIMIT))
@@ -44,7 +44,7 @@ def _reciprocal(growth: Vector, steep: Steep) -> Vector:
 
 
 @inlined
-def _flipped_reciprocals(growth: Vector, factors: Any, steep: Steep) -> Any:
+def flipped_reciprocals(growth: Vector, factors: Any, steep: Steep) -> Any:
     q0, q1, q2, q3 = factors
     if steep is not None:
         return (
@@ -75,7 +75,7 @@ def start_panel(tables: Tables, panel: int, steep: Steep, tile: Tile) -> None:
     for sample in range(len(growth)):
         unflipped = splat(0.0)
         for unit in range(0, growth.shape[1], LANES):
-            grown = _growth(load(growth, (sample, unit)), steep)
+            grown = unit_growth(load(growth, (sample, unit)), steep)
             store(growth, (sample, unit), grown)
             unflipped += load(tables.readout, (panel, unit)) * _reciprocal(grown, steep)
         baseline = splat(2 * lane_sum(unflipped))
@@ -100,7 +100,7 @@ def forward_four_sites(
             load(factors, start3 + unit),
         )
         growth = load(tile.growth, (panel, sample, unit))
-        r0, r1, r2, r3 = _flipped_reciprocals(growth, selected, steep)
+        r0, r1, r2, r3 = flipped_reciprocals(growth, selected, steep)
         store(kept, 4 * unit, r0)
         store(kept, 4 * unit + LANES, r1)
         store(kept, 4 * unit + 2 * LANES, r2)

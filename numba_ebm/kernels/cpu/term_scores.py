@@ -5,7 +5,7 @@ samples of Π_{i∈I} s_i Σ_{i∈I} G_i. It has mean zero if the model is right
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import prange, types
@@ -13,6 +13,20 @@ from numba.extending import intrinsic
 
 from numba_ebm.kernels.arrays import Array
 from numba_ebm.kernels.jit import helper, kernel, parallel_kernel
+
+PARTS = 8
+_LEAST_Z = 4.5  # the best of a few thousand null sets comes close to this
+_PATIENCE = 1.0  # standard deviations by which a partial z may trail what it must reach
+
+
+class Packed(NamedTuple):
+    """Samples in a random order, in PARTS parts, at one bit each."""
+
+    downs: Array  # (PARTS, N + 1, words): the spins that are -1; none in row N
+    slopes: Array  # (PARTS, N, 2, words): the two bits of |G|
+    totals: Array  # (PARTS, N): their sums
+    products: Array  # (N, N): their sums of products
+    bars: Array  # for each order, the |z| that a set must pass
 
 
 @intrinsic
@@ -30,42 +44,53 @@ def _odd_sum(parity: Array, low_bits: Array, high_bits: Array) -> int:
     return total
 
 
-@kernel
-def _packed_z(sites: Array, parity: Array, slopes: Array, totals: Array, products: Array) -> float:
-    score, variance = 0.0, 1e-9
+@helper
+def _margin(
+    sites: Array, base: Array, first: int, second: int, best: float, packed: Packed, parity: Array
+) -> float:
+    """|z| less its bar. Most sets are given up, at -inf, after the first part of the samples."""
+    variance, score, bar = 1e-9, 0.0, packed.bars[len(sites)]
     for site in sites:
-        score += totals[site] - 2 * _odd_sum(parity, slopes[site, 0], slopes[site, 1])
         for other in sites:
-            variance += products[site, other]
-    return abs(score) / math.sqrt(variance)
+            variance += packed.products[site, other]
+    for part in range(PARTS):
+        for word in range(len(parity)):
+            parity[word] = (
+                base[part, word]
+                ^ packed.downs[part, first, word]
+                ^ packed.downs[part, second, word]
+            )
+        for site in sites:
+            score += packed.totals[part, site] - 2 * _odd_sum(
+                parity, packed.slopes[part, site, 0], packed.slopes[part, site, 1]
+            )
+        share = math.sqrt((part + 1) / PARTS)
+        z = abs(score) / math.sqrt(variance) / share
+        is_self = first == second
+        if not is_self and z < share * max(best + bar, _LEAST_Z) - _PATIENCE * math.sqrt(
+            1 - share**2
+        ):
+            return -math.inf
+    return z - bar
 
 
 @kernel
-def _best_neighbour(
-    members: Array,
-    lowest: int,
-    bars: Array,
-    downs: Array,
-    slopes: Array,
-    totals: Array,
-    products: Array,
-) -> tuple[float, int, int]:
-    n_spins, words = len(totals), downs.shape[1]
-    base, parity = np.zeros(words, np.uint64), np.empty(words, np.uint64)
+def _best_neighbour(members: Array, lowest: int, packed: Packed) -> tuple[float, int, int]:
+    n_spins, words = len(members), packed.downs.shape[2]
+    base, parity = np.zeros((PARTS, words), np.uint64), np.empty(words, np.uint64)
     for site in range(n_spins):
-        for word in range(words if members[site] else 0):
-            base[word] ^= downs[site, word]
-    sites, best = np.empty(n_spins, np.int64), (-math.inf, n_spins, n_spins)
-    for first in range(lowest, n_spins + 1):
+        for part in range(PARTS if members[site] else 0):
+            for word in range(words):
+                base[part, word] ^= packed.downs[part, site, word]
+    sites, best = np.empty(n_spins + 1, np.int64), (-math.inf, n_spins, n_spins)
+    for first in range(n_spins, lowest - 1, -1):
         for second in range(min(first + 1, n_spins), n_spins + 1):
             order = 0
             for site in range(n_spins):
                 sites[order] = site
                 order += members[site] ^ (site == first) ^ (site == second)
-            if order < len(bars) and bars[order] < math.inf:
-                for word in range(words):
-                    parity[word] = base[word] ^ downs[first, word] ^ downs[second, word]
-                margin = _packed_z(sites[:order], parity, slopes, totals, products) - bars[order]
+            if 3 <= order < len(packed.bars):
+                margin = _margin(sites[:order], base, first, second, best[0], packed, parity)
                 if margin > best[0]:
                     best = (margin, first, second)
     return best
@@ -73,24 +98,14 @@ def _best_neighbour(
 
 @parallel_kernel
 def find_best_neighbours(
-    members: Array,
-    lowest: Array,
-    bars: Array,
-    downs: Array,
-    slopes: Array,
-    totals: Array,
-    products: Array,
-    margins: Array,
-    toggled: Array,
+    members: Array, lowest: Array, packed: Packed, margins: Array, toggled: Array
 ) -> None:
     """For each row of ``members``, the best set that toggles up to two sites from ``lowest`` on.
 
-    The best has the largest margin of |z| over ``bars[order]``; site N stands for no toggle.
-    ``downs`` (N + 1, words) has a bit for each spin that is -1, and ``slopes`` (N, 2, words) the
-    two bits of each |G|. ``totals`` and ``products`` are their sums and sums of products.
+    Site N stands for no toggle.
     """
     for row in prange(len(members)):
-        best = _best_neighbour(members[row], lowest[row], bars, downs, slopes, totals, products)
+        best = _best_neighbour(members[row], lowest[row], packed)
         margins[row], toggled[row, 0], toggled[row, 1] = best
 
 

@@ -1,0 +1,141 @@
+"""Delimited text: finding the separator, the title lines and the header."""
+
+import array
+import csv
+import itertools
+import re
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from numba_ebm.data.coding import MISSING, OTHER, cell_kind
+from numba_ebm.data.grid import MAX_CELLS, Grid, numbered
+from numba_ebm.files import open_text
+
+_PEEKED_ROWS = 60
+# Commas come last, because with any of the others they may be decimal marks.
+_SEPARATORS = {
+    "\t": "tabs",
+    ";": "semicolons",
+    "|": "bars",
+    ",": "commas",
+    " ": "spaces",
+    "": "nothing",
+}
+_SPACED_DECIMAL_COMMAS = re.compile(r"\s*(-?\d+,\d+\s+)+-?\d+,\d+\s*")
+
+Row = tuple[int, list[str]]  # a line number and its cells
+
+
+def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Those that hold anything."""
+    if not separator:
+        yield from ((n, list(line.strip())) for n, line in enumerate(lines, 1) if line.strip())
+        return
+    if separator == " ":
+        lines = (" ".join(line.split()) for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    yield from ((reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
+
+
+def _separator(lines: list[str]) -> str:
+    body = lines[len(lines) // 2 :]
+    if all(_SPACED_DECIMAL_COMMAS.fullmatch(line) and "\t" not in line for line in body):
+        return " "
+    for separator in _SEPARATORS:
+        if 2 * sum(separator in line.strip(" \r\n") for line in body) > len(body):
+            break
+    return separator
+
+
+def _first_data_row(rows: list[list[str]], width: int) -> int | None:
+    """The first row that is binary where the rows below it are. None if no column is binary."""
+    kinds = np.array([[*map(cell_kind, (cells + [""] * width)[:width])] for cells in rows])
+    body = kinds[len(kinds) // 2 :]
+    is_binary = (body < MISSING).sum(axis=0) > (body == OTHER).sum(axis=0)
+    for index, cells in enumerate(rows if is_binary.any() else ()):
+        filled = [cell.strip() for cell in cells if cell.strip()]
+        counts_up = len(filled) > 2 and filled in (
+            [*numbered(len(filled))],
+            [*numbered(len(filled) + 1)][1:],
+        )
+        is_title = len(filled) == 1 and kinds[index, 0] == OTHER
+        is_text = np.sum(kinds[index, is_binary] == OTHER) >= max(
+            np.sum(kinds[index, is_binary] < MISSING), 1
+        )
+        if not (counts_up or is_title or is_text or filled[0].startswith("#")):
+            return index
+    return None
+
+
+def _names(cells: list[str], width: int, used: int) -> list[str] | None:
+    """The names in a header, or None if this line cannot be one."""
+    names = [cell.strip() for cell in (cells[1:] if cells[0] == "#" else cells)]
+    if not names:
+        return None
+    names[0] = names[0].removeprefix("# ")  # as np.savetxt writes it
+    while len(names) > used and not names[-1]:
+        names.pop()
+    if len(names) == used - 1 > 1:  # R gives its column of row names no heading
+        names.insert(0, "")
+    is_header = used <= len(names) <= width and 2 * sum(map(bool, names)) > used
+    return names + [""] * (width - len(names)) if is_header else None
+
+
+def _split_head(
+    rows: list[list[str]], header: bool | None, is_binary: bool
+) -> tuple[int, list[str] | None, int]:
+    """How many rows come before the data, the names among them, and the number of columns."""
+    body = rows[len(rows) // 2 :]
+    width = statistics.mode(map(len, body))
+    used = min(width, max(i + 1 for cells in body for i, cell in enumerate(cells) if cell.strip()))
+    start = _first_data_row(rows, width) if is_binary else None
+    if start is None:
+        start = next((i for i, cells in enumerate(rows) if _names(cells, width, used)), 0)
+        if header is None and not is_binary:  # a name, unlike a level, does not recur in its column
+            pairs = (zip(rows[start], cells, strict=False) for cells in rows[start + 1 :])
+            header = (
+                2 * len({i for pair in pairs for i, (a, b) in enumerate(pair) if a == b}) < used
+            )
+        start += header is not False
+    names = _names(rows[start - 1], width, used) if start and header is not False else None
+    if header and not names and start < len(rows):
+        return start + 1, _names(rows[start], width, used), width
+    return start, names, width
+
+
+def read_text(path: Path, header: bool | None, encoding: str, is_binary: bool) -> Grid:
+    with open_text(path, encoding) as stream:
+        peeked_lines = list(itertools.islice(filter(str.strip, stream), _PEEKED_ROWS))
+        stream.seek(0)
+        rows = _rows(stream, separator := _separator(peeked_lines))
+        if not (peeked := list(itertools.islice(rows, _PEEKED_ROWS))):
+            raise ValueError(f"{path} is empty")
+        start, names, width = _split_head(
+            [cells for _, cells in peeked], header if separator else False, is_binary
+        )
+        tokens: dict[str, int] = defaultdict(itertools.count().__next__)
+        indices, lines = array.array("i"), []
+        for line, cells in itertools.chain(peeked[start:], rows):
+            if len(cells) < width or any(map(str.strip, cells[width:])):
+                if cells[0].startswith("#"):
+                    continue
+                raise ValueError(
+                    f"line {line} of {path} has {len(cells)} cells, and the other rows have {width}; "
+                    f"it starts with {separator.join(cells)[:40]!r}"
+                )
+            indices.extend(map(tokens.__getitem__, cells[:width]))
+            lines.append(line)
+            if len(indices) > MAX_CELLS:
+                raise ValueError(f"a table is limited to {MAX_CELLS:,} cells, and {path} has more")
+    if not lines:
+        raise ValueError(f"{path} has no rows of data")
+    notes = [f"Cells are separated by {_SEPARATORS[separator]}."]
+    notes.append(f"Line {peeked[start - 1][0]} is the header." if names else "There is no header.")
+    if titles := start - bool(names):
+        notes.append(f"Skipped as a title: line {', '.join(str(n) for n, _ in peeked[:titles])}.")
+    matrix = np.frombuffer(indices, np.int32).reshape(-1, width)
+    return Grid(matrix, list(tokens), tuple(names or [""] * width), np.array(lines), tuple(notes))

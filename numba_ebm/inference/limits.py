@@ -1,0 +1,50 @@
+"""The sizes past which a fit is refused at once."""
+
+import os
+
+from numba_ebm.backends.interface import Layout
+from numba_ebm.data import Samples
+
+MAX_SPINS = 5_000
+MAX_NETWORK_WEIGHTS = 2**26
+LEAST_SPLIT_SAMPLES = 20
+
+_BYTES_PER_BLOCK_ENTRY = 250  # of a Potts model: optimizer state, and the (L, L, q, q) results
+
+
+def check_size(samples: Samples, layout: Layout) -> None:
+    n_spins, n_samples = layout.n_spins, samples.counts.sum()
+    is_wide = not layout.letters and n_spins > max(100, 5 * n_samples)
+    if is_wide or not 2 <= n_spins <= MAX_SPINS:
+        hint = "; are the variables in rows? Then transpose the data (--transpose)" * bool(
+            n_spins > n_samples
+        )
+        raise ValueError(
+            f"a fit takes 2 to {MAX_SPINS:,} variables, and from 100 on at most five for each "
+            f"sample, but there are {n_spins:,} variables and {n_samples:,} samples{hint}"
+        )
+    if layout.lengths[2] > MAX_NETWORK_WEIGHTS:
+        most = MAX_NETWORK_WEIGHTS * layout.hidden // layout.lengths[2]
+        raise ValueError(f"hidden is limited to {most} for {n_spins} variables")
+    if layout.letters and hasattr(os, "sysconf"):
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        needed = _BYTES_PER_BLOCK_ENTRY * (n_spins * layout.letters) ** 2 / 2
+        if needed > memory:
+            raise ValueError(
+                f"a model of {n_spins} sites and {layout.letters} letters needs about "
+                f"{needed / 1e9:,.0f} GB of memory, and this machine has {memory / 1e9:,.0f}; use "
+                "fewer columns, such as one domain or those of a focus sequence"
+            )
+
+
+def check_splittable(samples: Samples) -> None:
+    units, noun = samples.counts.sum(), "samples"
+    if samples.families is not None:
+        units, noun = len(set(samples.families.tolist())), "families of similar sequences"
+    elif samples.block > 1:
+        units, noun = samples.n_blocks, f"blocks of {samples.block} rows"
+    if units < LEAST_SPLIT_SAMPLES:
+        raise ValueError(
+            f"a held-out split needs at least {LEAST_SPLIT_SAMPLES} {noun}, and there are {units}; "
+            "the plain pairwise model needs no split"
+        )
