@@ -24,8 +24,8 @@ def open_text(path: Path, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
             yield stream
     except UnicodeError:
         raise ValueError(
-            f'{path} is not {encoding.removesuffix("-sig").upper()} text; save it as such ("CSV UTF-8" '
-            "in a spreadsheet), or name a table's encoding with --encoding"
+            f"{path} is not {encoding.removesuffix('-sig').upper()} text; save it as such (in a "
+            "spreadsheet, as CSV UTF-8), or name a table's encoding with --encoding"
         ) from None
     except (EOFError, csv.Error, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"{path} is damaged: {error}") from error

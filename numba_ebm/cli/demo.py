@@ -24,17 +24,28 @@ def _compare(n_spins: int, n_samples: int, seed: int) -> Figure:
     print("The first run also compiles the kernels.", flush=True)
     spins, true_couplings = ebm.sample(truth, n_samples, seed=seed), ebm.fourier.couplings(truth)
 
-    models = ("pairwise", "hybrid")
+    models, results = ("pairwise", "hybrid", "refined"), list[ebm.FitResult]()
     figure = Figure(figsize=(4 * len(models), 4), layout="constrained")
     for model, ax in zip(models, figure.subplots(1, len(models), sharey=True), strict=True):
         started = time.perf_counter()
-        result = ebm.fit(spins, model, seed=seed)
+        is_fit = model != "refined"
+        result = (
+            ebm.fit(spins, model, seed=seed)
+            if is_fit
+            else ebm.refine(results[-1], spins, seed=seed)
+        )
+        results.append(result)
         error = ebm.reconstruction_error(result.couplings, true_couplings)
         print(f"{model:>8}: error {error:.3f} in {time.perf_counter() - started:.1f} s", flush=True)
         plots.inferred_against_true(
             result.couplings, true_couplings, ax, plots.MODEL_COLOURS[model]
         )
         ax.set_title(model)
+    named, true = result.interactions.keys(), truth.interactions.terms.keys()
+    print(
+        f"It names {len(named & true)} of the {len(true)} triplets, "
+        f"and {len(named - true)} false terms."
+    )
     return figure
 
 

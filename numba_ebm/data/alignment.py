@@ -16,22 +16,7 @@ from numba_ebm.files import open_text
 from numba_ebm.kernels.arrays import Array
 from numba_ebm.kernels.cpu.letters import count_neighbours
 
-SUFFIXES = (
-    ".a2m",
-    ".a3m",
-    ".afa",
-    ".aln",
-    ".fa",
-    ".faa",
-    ".fas",
-    ".fasta",
-    ".fna",
-    ".mfa",
-    ".sth",
-    ".stk",
-    ".sto",
-    ".stockholm",
-)
+_FILE_NAME = re.compile(r"\.(a[23]m|afa|aln|f[an]?a|fas|fasta|mfa|st[hko]|stockholm)(\.gz)?$", re.I)
 ALPHABETS = {"protein": "ACDEFGHIKLMNPQRSTVWY", "rna": "ACGU", "dna": "ACGT"}
 MAX_COLUMNS = 5000
 
@@ -64,6 +49,11 @@ class Alignment(Categorical):
     families: Array
 
 
+def is_alignment(path: Path) -> bool:
+    """By its suffix, before any ``.gz``."""
+    return bool(_FILE_NAME.search(path.name))
+
+
 def _records(path: Path) -> tuple[list[str], list[str]]:
     fasta = require("Bio.SeqIO.FastaIO", "protein", "alignments")
     with open_text(path) as stream:
@@ -80,7 +70,8 @@ def _records(path: Path) -> tuple[list[str], list[str]]:
     records = [(name, text.removesuffix("*")) for name, text in records if name not in _ANNOTATIONS]
     if len(records) < 2:
         raise ValueError(
-            f"{path} holds {len(records)} sequences in FASTA, A2M, A3M or Stockholm form; a fit needs more"
+            f"{path} holds {len(records)} sequences in FASTA, A2M, A3M or Stockholm form; "
+            "a fit needs more"
         )
     for name, text in records:
         if stray := re.search(r"[^A-Za-z.\-]", text):

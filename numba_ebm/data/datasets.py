@@ -114,7 +114,8 @@ def code_levels(grid: Grid, alphabet: Sequence[Any] | None = None) -> tuple[Arra
     if (codes == -2).any():
         row, column = np.argwhere(codes == -2)[0]
         raise ValueError(
-            f"{grid.place(row, column)} holds {grid.column(column).tolist()[row]!r}, which is not in the alphabet"
+            f"{grid.place(row, column)} holds {grid.column(column).tolist()[row]!r}, "
+            "which is not in the alphabet"
         )
     return codes, letters
 

@@ -60,7 +60,7 @@ def numbered(count: int) -> tuple[str, ...]:
 def as_grid(data: Any) -> Grid:
     """From an array, a sparse matrix, a data frame or nested lists."""
     try:
-        cells = data if scipy.sparse.issparse(data) else np.asarray(data)
+        cells: Any = data if scipy.sparse.issparse(data) else np.asarray(data)
     except ValueError:
         raise ValueError("samples must be in rows of equal length") from None
     if cells.ndim != 2 or cells.shape[1] == 0:
@@ -79,7 +79,7 @@ def as_grid(data: Any) -> Grid:
         return Grid(cells.tocsr() if scipy.sparse.issparse(cells) else cells, None, names)
     if cells.dtype.kind not in "OSU":
         raise ValueError(f"samples must be numbers, booleans or words, not of type {cells.dtype}")
-    # As text, because True and 1 would count as one value. Missing cells get the last token.
+    # As text, because True and 1 would count as one value.
     texts = np.where(pd.isna(cells), "", cells).astype(str).ravel()
     indices, tokens = pd.factorize(texts)
     return Grid(indices.reshape(cells.shape), tokens.tolist(), names)

@@ -124,8 +124,8 @@ def read_text(path: Path, header: bool | None, encoding: str, is_binary: bool) -
                 if cells[0].startswith("#"):
                     continue
                 raise ValueError(
-                    f"line {line} of {path} has {len(cells)} cells, and the other rows have {width}; "
-                    f"it starts with {separator.join(cells)[:40]!r}"
+                    f"line {line} of {path} has {len(cells)} cells, and the other rows have "
+                    f"{width}; it starts with {separator.join(cells)[:40]!r}"
                 )
             indices.extend(map(tokens.__getitem__, cells[:width]))
             lines.append(line)

@@ -41,7 +41,8 @@ class CategoricalEnergy:
         array, (n_sites, q) = np.asarray(codes), self.shape
         if array.dtype.kind not in "iu" or array.shape[1:] != (n_sites,):
             raise ValueError(
-                f"codes must be whole numbers of shape (M, {n_sites}), not {array.dtype} {array.shape}"
+                f"codes must be whole numbers of shape (M, {n_sites}), "
+                f"not {array.dtype} of shape {array.shape}"
             )
         if array.min(initial=0) < -1 or array.max(initial=0) >= q:
             raise ValueError(f"codes must lie between 0 and {q - 1}, or be -1 where missing")
@@ -133,7 +134,7 @@ class Potts(CategoricalEnergy):
                 np.abs(blocks[site]).max(), 1
             ):
                 raise ValueError(
-                    f"couplings must be symmetric, but J[{site}, j] is not the transpose of J[j, {site}]"
+                    f"couplings must be symmetric, but some J[{site}, j] is not J[j, {site}].T"
                 )
             if blocks[site, site].any():
                 raise ValueError(

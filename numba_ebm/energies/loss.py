@@ -46,7 +46,9 @@ def pseudolikelihood_loss(
     """
     if isinstance(energy, CategoricalEnergy):
         if not isinstance(spins, Categorical):
-            spins = Categorical(np.asarray(spins), *map(numbered, energy.shape[::-1]))
+            spins = Categorical(
+                np.asarray(spins), numbered(energy.shape[1]), numbered(energy.shape[0])
+            )
     elif not isinstance(spins, Table):
         spins = as_spins(np.asarray(spins), len(check_energy(energy).fields))
     samples = as_samples(spins, weights)

@@ -39,8 +39,8 @@ def _without_silent_units(network: _Network) -> _Network:
     """A unit without weights adds a constant to the energy, and only costs time."""
     layout, parts = network.layout, network.layout.split(network.parameters)
     weights = parts.weights.reshape(-1, layout.hidden)
-    if not (is_alive := weights.any(axis=0)).any():
-        is_alive[0] = True
+    is_alive = np.abs(weights).max(axis=0) > 0
+    is_alive[0] |= not is_alive.any()
     smaller = replace(layout, hidden=int(is_alive.sum()))
     alive = parts._replace(
         weights=weights[:, is_alive].ravel(),

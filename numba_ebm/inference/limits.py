@@ -7,6 +7,7 @@ from numba_ebm.data import Samples
 
 MAX_SPINS = 5_000
 MAX_NETWORK_WEIGHTS = 2**26
+MAX_REFINED_SPINS = 256
 LEAST_SPLIT_SAMPLES = 20
 
 _BYTES_PER_BLOCK_ENTRY = 250  # of a Potts model: optimizer state, and the (L, L, q, q) results
@@ -35,6 +36,11 @@ def check_size(samples: Samples, layout: Layout) -> None:
                 f"{needed / 1e9:,.0f} GB of memory, and this machine has {memory / 1e9:,.0f}; use "
                 "fewer columns, such as one domain or those of a focus sequence"
             )
+
+
+def check_refinable(n_spins: int) -> None:
+    if not 3 <= n_spins <= MAX_REFINED_SPINS:
+        raise ValueError(f"refine takes 3 to {MAX_REFINED_SPINS} variables, not {n_spins}")
 
 
 def check_splittable(samples: Samples) -> None:

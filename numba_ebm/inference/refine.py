@@ -13,6 +13,7 @@ from numba_ebm.data import Data, Samples, as_samples
 from numba_ebm.energies import Energy
 from numba_ebm.errors import ConvergenceWarning
 from numba_ebm.inference.cautions import warn_of_bias
+from numba_ebm.inference.limits import check_refinable
 from numba_ebm.inference.outcome import snapshot, with_errors
 from numba_ebm.inference.result import FitResult
 from numba_ebm.kernels.arrays import Array
@@ -25,8 +26,6 @@ from numba_ebm.threads import single_threaded_blas
 from numba_ebm.training.lbfgs import LBFGS
 from numba_ebm.training.loop import Training
 from numba_ebm.training.objective import Penalty, weak_ridge
-
-MAX_REFINED_SPINS = 256
 
 _MOST_ROUNDS = 20
 _MOST_TERMS = 2000
@@ -147,8 +146,7 @@ def refine(
         raise ValueError(f"the data must have the result's {n_spins} binary variables")
     if samples.names != result.names and sorted(samples.names) == sorted(result.names):
         raise ValueError("the data's columns are not in the order of result.names")
-    if not 3 <= n_spins <= MAX_REFINED_SPINS:
-        raise ValueError(f"refine takes 3 to {MAX_REFINED_SPINS} variables, not {n_spins}")
+    check_refinable(n_spins)
     if real_number("false_discovery_rate", false_discovery_rate) >= 1:
         raise ValueError(f"false_discovery_rate must be below 1, not {false_discovery_rate}")
     max_order = min(whole_number("max_order", max_order, 3), n_spins)

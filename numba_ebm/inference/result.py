@@ -43,7 +43,8 @@ class Result:
 
     def __repr__(self) -> str:
         state = {True: "converged", False: "not converged", None: "trained"}[self.converged]
-        summary = f"A {self.model} model of {len(self.names)} variables, {state} after {len(self.history)} epochs."
+        size, epochs = len(self.names), len(self.history)
+        summary = f"The {self.model} model of {size} variables, {state} after {epochs} epochs."
         return f"{summary} {self.validation}" if self.validation else summary
 
 

@@ -30,7 +30,10 @@ def _path(
         parameters = training.run(
             f"L1 {strength:.2g}", samples, layout, parameters, LBFGS(1e-4), sparse
         )
-        yield training.history["loss"][-1], np.count_nonzero(layout.split(parameters).couplings)
+        yield (
+            training.history["loss"][-1],
+            int(np.count_nonzero(layout.split(parameters).couplings)),
+        )
 
 
 def choose_l1(

@@ -63,13 +63,14 @@ class Scores:
             np.pad(part[order], padding).reshape(-1, PARTS, n_spins).swapaxes(0, 1)
             for part in (levels, samples.spins < 0)
         )
+        products = np.zeros((n_spins, n_spins))
+        for part in levels:
+            products += (single := part.astype(np.float32)).T @ single
         self._packed = Packed(
             downs=np.pad(_pack(downs), ((0, 0), (0, 1), (0, 0))),
             slopes=_pack(np.stack([levels & 1 > 0, levels > 1], axis=-1)),
             totals=levels.sum(axis=1, dtype=float),
-            products=np.sum(
-                [part.T @ part for part in map(np.float32, levels)], axis=0, dtype=float
-            ),
+            products=products,
             bars=bars,
         )
 
@@ -81,8 +82,9 @@ class Scores:
             0, len(samples.spins), min(max(6 * _TRIPLET_WORK // n_spins**3, 64), 1024)
         ):
             spins, roots = samples.spins[first:last], np.sqrt(samples.counts[first:last])
-            parts = ((spins - means).T, (spins * self._slopes[first:last]).T / roots, roots)
-            add_triplet_sums(*(np.ascontiguousarray(part, np.float32) for part in parts), sums)
+            centred = (spins - means).T.astype(np.float32, order="C")
+            slopes = ((spins * self._slopes[first:last]).T / roots).astype(np.float32, order="C")
+            add_triplet_sums(centred, slopes, roots.astype(np.float32), sums)
         z = np.abs(sums[:, :, 0]) / np.sqrt(sums[:, :, 1] + 1e-20)
         best = np.argpartition(-z.ravel(), min(count, z.size - 1))[:count]
         rows = np.transpose(np.unravel_index(best, z.shape))
@@ -114,7 +116,7 @@ class Scores:
 
     def climb(self, seeds: list[IndexSet]) -> dict[IndexSet, float]:
         """The margins of the local maxima that the seeds lead to."""
-        peaks, visited = {}, set(seeds)
+        peaks, visited = dict[IndexSet, float](), set(seeds)
         while seeds:
             steps = self.best_neighbours(seeds, 0)
             peaks |= {

@@ -31,7 +31,7 @@ class Penalty(NamedTuple):
 def weak_ridge(samples: Samples) -> float:
     """An ``l2`` that keeps couplings finite and is otherwise unfelt: a prior of variance 5.
 
-    Two letters give the same prior. More letters leave fewer samples to each, and get a stronger one.
+    Two letters give the same prior. More leave fewer samples to each, and get a stronger one.
     """
     return 0.1 / samples.size * ((len(samples.alphabet) - 1) ** 2 / 4 if samples.alphabet else 1)
 

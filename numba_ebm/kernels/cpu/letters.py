@@ -14,7 +14,7 @@ _TILE = 4096
 
 
 @kernel
-def _neighbours(columns: Array, counts: Array, row: int, least_matches: int) -> tuple[int, int]:
+def _neighbours(columns: Array, counts: Array, row: Any, least_matches: int) -> tuple[int, int]:
     matches, total, first = np.empty(_TILE, np.int16), 0, row
     for start in range(0, len(counts), _TILE):
         length = min(_TILE, len(counts) - start)

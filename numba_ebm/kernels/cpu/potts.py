@@ -7,7 +7,7 @@ pairwise part, and over hidden units for the network, whose notation is that of
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import prange
@@ -127,7 +127,7 @@ def _add_pairwise_sums(scratch: Scratch) -> None:
 
 
 @inlined
-def _softmax_slopes(logits: Array, q: int, own: int, weight: float) -> float:
+def _softmax_slopes(logits: Array, q: int, own: Any, weight: float) -> float:
     """Turn logits into the weighted derivatives of -log p(own), and return that loss."""
     top, total = logits[0], splat(0.0)
     for letter in range(1, q):
@@ -145,7 +145,7 @@ def _softmax_slopes(logits: Array, q: int, own: int, weight: float) -> float:
 
 @helper
 def _add_network_logits(
-    network: Network, steep: Steep, site: int, sample: int, own: int, scratch: Scratch
+    network: Network, steep: Steep, site: int, sample: int, own: Any, scratch: Scratch
 ) -> None:
     kept, factors = scratch.reciprocals, network.factors[site]
     growth = kept[len(kept) - 1]
@@ -175,7 +175,7 @@ def _add_network_logits(
 
 @helper
 def _add_network_sums(
-    network: Network, worker: int, site: int, sample: int, own: int, q: int, scratch: Scratch
+    network: Network, worker: int, site: int, sample: int, own: Any, q: int, scratch: Scratch
 ) -> None:
     by_weight = network.by_weight[site]
     for unit in range(0, len(network.readout), LANES):
@@ -198,7 +198,8 @@ def _site_loss(
     q, has_network, loss = batch.n_letters, len(network.readout) > 0, 0.0
     row_length = np.int32(len(scratch.logits))
     for sample in range(len(batch.letters)):
-        if own := batch.letters[sample, site]:
+        own = np.int64(batch.letters[sample, site])
+        if own > 0:
             for other in range(batch.letters.shape[1]):
                 scratch.starts[other] = (
                     np.int32(other * (q + 1) + batch.letters[sample, other]) * row_length
@@ -221,7 +222,7 @@ def _add_sites(
     network: Network,
     steep: Steep,
     sites: Array,
-    worker: int,
+    worker: Any,
     scratches: Scratch,
     gradient: Parameters,
     mirror: Array,

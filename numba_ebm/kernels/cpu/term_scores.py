@@ -111,7 +111,7 @@ def find_best_neighbours(
 
 @helper
 def _add_pair_sums(
-    centred: Array, slopes: Array, roots: Array, i: int, j: int, sums: Array
+    centred: Array, slopes: Array, roots: Array, i: int, j: Any, sums: Array
 ) -> None:
     for k in range(j + 1, len(centred)):
         score, variance = np.float32(0), np.float32(0)

@@ -1,0 +1,1 @@
+"""What the command line writes: tables, the report, and the folder that holds them."""
