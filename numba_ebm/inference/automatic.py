@@ -18,7 +18,7 @@ from numba_ebm.inference.validation import Validation, mean_and_error, sample_lo
 from numba_ebm.kernels.arrays import Array
 from numba_ebm.training.lbfgs import default_lbfgs
 from numba_ebm.training.loop import Training
-from numba_ebm.training.model import initial_parameters
+from numba_ebm.training.model import initial_parameters, starting_point
 from numba_ebm.training.objective import Penalty
 from numba_ebm.training.optimizers import Adam
 
@@ -66,7 +66,12 @@ def fit_network(
     warn_of_faults([kept], "training split", samples)
     pairwise_penalty = penalty._replace(network_pairs=0.0)
     warm = training.run(
-        "pairwise", kept, pairwise, pairwise.vector(), default_lbfgs(layout), pairwise_penalty
+        "pairwise",
+        kept,
+        pairwise,
+        starting_point(pairwise, kept, rng),
+        default_lbfgs(layout),
+        pairwise_penalty,
     )
     baseline = sample_losses(training.objective.energy(), held_out, rng)
 

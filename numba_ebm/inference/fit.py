@@ -22,7 +22,7 @@ from numba_ebm.inference.sparsity import choose_l1
 from numba_ebm.threads import single_threaded_blas
 from numba_ebm.training.lbfgs import default_lbfgs
 from numba_ebm.training.loop import Optimizer, StoppedEarly, Training
-from numba_ebm.training.model import initial_parameters
+from numba_ebm.training.model import starting_point
 from numba_ebm.training.objective import Penalty, weak_ridge
 from numba_ebm.training.optimizers import Minibatch
 
@@ -201,7 +201,7 @@ def fit(
                 penalty = penalty._replace(
                     couplings_l1=choose_l1(training, samples, layout, penalty, rule)
                 )
-            start = initial_parameters(layout, rng)
+            start = starting_point(layout, samples, rng)
             training.run(
                 model, samples, layout, start, optimizer or default_lbfgs(layout), penalty, absorber
             )

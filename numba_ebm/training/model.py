@@ -3,6 +3,7 @@
 import numpy as np
 
 from numba_ebm.backends.interface import Layout
+from numba_ebm.data import Samples
 from numba_ebm.energies import MLP, CategoricalEnergy, Energy, Interactions, Pairwise
 from numba_ebm.kernels.arrays import Array, CategoricalArrays
 
@@ -29,6 +30,15 @@ def initial_parameters(layout: Layout, rng: np.random.Generator) -> Array:
     fan_ins = (layout.n_spins, layout.n_spins, layout.hidden)
     for part, fan_in in zip((parts.weights, parts.biases, parts.readout), fan_ins, strict=True):
         part[:] = rng.uniform(-1, 1, len(part)) / np.sqrt(fan_in)
+    return vector
+
+
+def starting_point(layout: Layout, samples: Samples, rng: np.random.Generator) -> Array:
+    """`initial_parameters`, but letters start at their frequencies, which are far from even."""
+    vector = initial_parameters(layout, rng)
+    if layout.letters and layout.has_fields:
+        logs = np.log(samples.frequencies + 0.1 / samples.size)
+        layout.split(vector).fields[:] = (logs - logs.mean(axis=1, keepdims=True)).ravel()
     return vector
 
 
