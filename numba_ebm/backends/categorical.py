@@ -66,7 +66,10 @@ class CategoricalTrainer(HostTrainer):
         scale, q, hidden = scale if backward else 1.0, layout.letters, layout.hidden
         batch = Batch(self._spins[rows], self._weights[rows] * np.float32(scale), q, backward)
         network, steep, indicators = self._network(batch.letters)
-        losses, site_work = np.zeros(self._workers), len(rows) * q * (layout.n_spins // 3 + hidden)
+        losses, site_work = (
+            np.zeros(self._workers),
+            len(rows) * q * (layout.n_spins // 3 + hidden + 4),
+        )
         for first, last in spans(
             0, layout.n_spins, round_up(2 * LAUNCH_WORK // site_work + 1, self._workers)
         ):

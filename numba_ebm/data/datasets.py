@@ -1,5 +1,8 @@
 """The data sets that readers return, and their way into a fit."""
 
+import itertools
+import unicodedata
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +16,7 @@ from numba_ebm.checks import finite_array, whole_number
 from numba_ebm.data.coding import code_spins
 from numba_ebm.data.grid import Grid, as_grid, number, plain
 from numba_ebm.data.samples import Samples
+from numba_ebm.errors import DataWarning
 from numba_ebm.kernels.arrays import Array
 
 MAX_LETTERS = 64
@@ -90,7 +94,11 @@ Data = ArrayLike | Table | Categorical | Samples
 def _level(cell: Any) -> str:
     """One spelling for each number; empty if missing."""
     value = number(cell)
-    return f"{value:.12g}" if value == value else str(cell).strip() * bool(plain(cell))
+    return (
+        f"{value:.12g}"
+        if value == value
+        else unicodedata.normalize("NFKC", str(cell)).strip() * bool(plain(cell))
+    )
 
 
 def code_levels(grid: Grid, alphabet: Sequence[Any] | None = None) -> tuple[Array, tuple[str, ...]]:
@@ -107,6 +115,11 @@ def code_levels(grid: Grid, alphabet: Sequence[Any] | None = None) -> tuple[Arra
             f"an alphabet has 2 to {MAX_LETTERS} distinct levels, not {len(letters)}; column "
             f"{grid.names[column]!r} has the most"
         )
+    for one, other in itertools.combinations(letters if alphabet is None else (), 2):
+        if one.casefold().rstrip(".") == other.casefold().rstrip(
+            "."
+        ):  # perhaps a slip, or Aa and AA
+            warnings.warn(f"{one!r} and {other!r} count as two levels", DataWarning, stacklevel=3)
     places = {"": -1} | {letter: place for place, letter in enumerate(letters)}
     codes = np.array([places.get(level, -2) for level in levels], np.int8)[indices].reshape(
         cells.shape

@@ -22,7 +22,9 @@ Columns = Iterable[str | int] | str
 
 def _is_id(grid: Grid, column: int) -> bool:
     """Whether a column names its rows: no two cells alike, and none of them a fraction."""
-    if column > 0 and not re.search(r"(^|[\W_])id$", grid.names[column].casefold()):
+    if column > 0 and not (
+        any(grid.names) and re.search(r"^$|(^|[\W_])id$", grid.names[column].casefold())
+    ):
         return False
     cells = grid.column(column).tolist()
     if len(set(cells)) < len(cells) or all(cell_kind(cell) != OTHER for cell in cells[:9]):

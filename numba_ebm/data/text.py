@@ -66,7 +66,7 @@ def _first_data_row(rows: list[list[str]], width: int) -> int | None:
         is_text = np.sum(kinds[index, is_binary] == OTHER) >= max(
             np.sum(kinds[index, is_binary] < MISSING), 1
         )
-        if not (counts_up or is_title or is_text or filled[0].startswith("#")):
+        if not (counts_up or is_title or is_text):
             return index
     return None
 
@@ -101,7 +101,13 @@ def _split_head(
                 2 * len({i for pair in pairs for i, (a, b) in enumerate(pair) if a == b}) < used
             )
         start += header is not False
-    names = _names(rows[start - 1], width, used) if start and header is not False else None
+    # Above a header stand titles, and below it may stand units, which repeat.
+    above = (
+        [_names(cells, width, used) for cells in reversed(rows[:start])]
+        if header is not False
+        else []
+    )
+    names = max(filter(None, above[:2]), key=lambda names: len(set(names)), default=None)
     if header and not names and start < len(rows):
         return start + 1, _names(rows[start], width, used), width
     return start, names, width
@@ -133,9 +139,13 @@ def read_text(path: Path, header: bool | None, encoding: str, is_binary: bool) -
                 raise ValueError(f"a table is limited to {MAX_CELLS:,} cells, and {path} has more")
     if not lines:
         raise ValueError(f"{path} has no rows of data")
-    notes = [f"Cells are separated by {_SEPARATORS[separator]}."]
-    notes.append(f"Line {peeked[start - 1][0]} is the header." if names else "There is no header.")
-    if titles := start - bool(names):
-        notes.append(f"Skipped as a title: line {', '.join(str(n) for n, _ in peeked[:titles])}.")
+    notes = [
+        f"Cells are separated by {_SEPARATORS[separator]}."
+        if separator
+        else "Each character is a cell."
+    ]
+    notes.append("The header names the columns." if names else "There is no header.")
+    if skipped := start - bool(names):
+        notes.append(f"Other text above the data is skipped: {skipped} line{'s' * (skipped > 1)}.")
     matrix = np.frombuffer(indices, np.int32).reshape(-1, width)
     return Grid(matrix, list(tokens), tuple(names or [""] * width), np.array(lines), tuple(notes))

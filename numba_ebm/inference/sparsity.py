@@ -62,9 +62,12 @@ def choose_l1(
         folds = list(samples.folds(_FOLDS, training.rng))
         warn_of_faults([kept for kept, _ in folds], "fold", samples)
         curves = [held_out_losses(*fold) for fold in folds]
-    scores: list[float] = []
+    scores = []
     for values in zip(*curves, strict=True):
-        scores.append(sum(values))
-        if len(scores) > np.argmin(scores) + _PATIENCE:
+        scores.append(values)
+        means = np.mean(scores, axis=1)
+        if len(means) > means.argmin() + _PATIENCE:
             break
-    return strengths[np.argmin(scores)]
+    # The best predictor keeps many false edges, so take the sparsest within one standard error.
+    error = np.std(scores[means.argmin()]) / math.sqrt(max(len(curves) - 1, 1))
+    return strengths[np.argmax(means <= means.min() + error)]

@@ -23,6 +23,7 @@ class Penalty(NamedTuple):
 
     l2: float = 0.0  # times the squares of all but the fields and biases
     fields_l2: float = 0.0
+    network_share: float = 1.0  # of l2, for the weights and the readout
     couplings_l1: float = 0.0
     weights_l1: float = 0.0
     network_pairs: float = 0.0  # equation S8
@@ -60,8 +61,10 @@ class Objective:
         self.trainer = backend.trainer(samples, layout, self.batch_size)
         self.trainer.write("parameters", start)
 
-        ridged = dict.fromkeys(("couplings", "weights", "readout", "terms"), penalty.l2)
-        self.l2 = layout.vector(fields=penalty.fields_l2, **ridged)
+        l2, network_l2 = penalty.l2, penalty.l2 * penalty.network_share
+        self.l2 = layout.vector(
+            fields=penalty.fields_l2, couplings=l2, terms=l2, weights=network_l2, readout=network_l2
+        )
         self.l1 = layout.vector(couplings=penalty.couplings_l1, weights=penalty.weights_l1)
         self.trainer.write("l2", self.l2)
         self.trainer.write("l1", self.l1)

@@ -21,7 +21,8 @@ FORMS = {
     "a.fa.gz": FASTA,
     "a.a2m": ">one/10-13\nMK..-LV\n>two\nMRa.ELX\n>three\n-KggELV\n",
     "a.a3m": "#3\n>ss_pred\nCCHHC\n>one/10-13\nMK-LV\n>two\nMRaELX\n>three\n-KELggV\n",
-    "a.sto": "# STOCKHOLM 1.0\n#=GF ID x\none/10-13 MK..-\ntwo MRa.E\nthree -KggE\n\none/10-13 LV\ntwo LX\nthree LV\n//\n",
+    "a.sto": "# STOCKHOLM 1.0\n#=GF ID x\none/10-13 MK..-\ntwo MRa.E\nthree -KggE\n\n"
+    "one/10-13 LV\ntwo LX\nthree LV\n//\n",
 }
 
 
@@ -88,7 +89,8 @@ def test_the_command_finds_a_planted_contact(write, tmp_path):
     rows[:, 8] = rows[:, 1]
     rows[0, 4] = "-"
     path = write("".join(f">s{i}/21-30\n{''.join(row)}\n" for i, row in enumerate(rows)))
-    assert main(["fit", str(path), "--focus", "s0", "-o", str(out := tmp_path / "out")]) == 0
+    out = tmp_path / "out"
+    assert main(["fit", str(path), "--focus", "s0", "-o", str(out)]) == 0
     best = pd.read_csv(out / "contacts.csv").iloc[0]
     assert best[["column_i", "column_j", "residue_i", "residue_j"]].tolist() == [2, 9, 22, 28]
     plmc = pd.read_csv(out / "plmc.couplings", sep=" ", header=None)

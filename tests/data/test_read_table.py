@@ -44,11 +44,12 @@ NAMED = {
     "named ids": FRAME.rename(index="p{}".format).to_csv(index_label="subject"),
     "ones and twos": (FRAME + 1).to_csv(index=False),
     "words": CSV.replace("1", "YES").replace("0", "no"),
+    "units": CSV.replace("\n", "\n-,-,-,-\n", 1),
     "comment header": "# " + CSV,
 }
 UNNAMED = {
     "plain": BARE,
-    "title": "Recording 1 of 2\n" + BARE.replace(",", " "),
+    "title": "Recording 1 of the 2\n" + BARE.replace(",", " "),
     "digit strings": BARE.replace(",", ""),
     "digit strings with a title": "Votes\n" + BARE.replace(",", ""),
     "pandas' default header": pd.DataFrame(SPINS).to_csv(),
@@ -96,6 +97,7 @@ def test_missing_cells(read):
     [
         (CSV + "0,1,2,1\n", r"column 'é', row 13 \(line 14\) holds '2'"),
         ("0,1,x,1\n" + BARE, r"column '2', row 1 \(line 1\) holds 'x'"),
+        ("#DIV/0!,1,0,1\n" + BARE, "row 1 .* holds '#DIV/0!'"),
         (CSV + "0,1\n", "line 14 .* has 2 cells"),
         (FRAME.assign(party=["x", "z"] * 6).to_csv(index=False), "'party' holds labels.*--exclude"),
         (FRAME.assign(age=[30, 41] * 6).to_csv(index=False), "'age'.*--weight-column"),
@@ -107,6 +109,14 @@ def test_missing_cells(read):
 def test_faults_are_named(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_levels(tmp_path):
+    (tmp_path / "a.csv").write_text("hue,size\nred,2\n Red,10\nred,2.0\nNA,10\n")
+    with pytest.warns(ebm.DataWarning, match="'Red' and 'red'"):
+        table = ebm.read_categorical(tmp_path / "a.csv")
+    assert (table.names, table.alphabet) == (("hue", "size"), ("2", "10", "Red", "red"))
+    assert table.codes.tolist() == [[3, 0], [2, 1], [3, 0], [-1, 1]]
 
 
 def save_v73(path, matrix):

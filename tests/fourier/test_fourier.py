@@ -79,7 +79,7 @@ def test_monte_carlo_as_a_method():
         (lambda: fourier.fields(random_pairwise(3), reference=[0, 0, 2]), "between -1 and 1"),
         (lambda: fourier.fields(random_pairwise(3), seed=0), "takes no option 'seed'"),
         (lambda: fourier.coefficients(random_pairwise(3), [(0, 3)]), "range"),
-        (lambda: fourier.couplings(np.eye(3)), "expected an Energy"),
+        (lambda: fourier.couplings(np.eye(3)), "expected a binary Energy"),
     ],
 )
 def test_bad_input_is_named(call, message):

@@ -69,7 +69,7 @@ def test_a_sparse_network_is_recovered(rule):
     spins = ebm.sample(ebm.Pairwise(chain + chain.T, np.full(12, 0.2)), 3000, seed=0)
     found = np.triu(ebm.fit(spins, "pairwise", l1=rule, seed=0).couplings) != 0
     assert found[chain != 0].all()
-    assert found[chain == 0].sum() <= {"ebic": 4, "cv": 30}[rule]
+    assert found[chain == 0].sum() <= 4
 
 
 def test_an_l1_fit_meets_its_optimality_conditions():
