@@ -1,4 +1,4 @@
-"""Pairwise couplings from binary data that also holds higher-order interactions."""
+"""Pairwise couplings from binary or categorical data that also holds higher-order interactions."""
 
 from numba_ebm import fourier
 from numba_ebm.data import Categorical, Table

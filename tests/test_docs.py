@@ -4,8 +4,6 @@ import re
 import shlex
 import shutil
 
-import pytest
-
 from numba_ebm.cli import main
 from tests.builders import ROOT
 
@@ -28,7 +26,6 @@ def test_the_readme(tmp_path, monkeypatch):
     )
 
 
-@pytest.mark.filterwarnings("ignore::numba_ebm.DataWarning")
 def test_the_tutorial(real_data, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     shutil.copy(real_data / "binary/house-votes-84.data", tmp_path)

@@ -24,6 +24,7 @@ from numba_ebm.training.optimizers import Adam
 
 # In units of 1/sqrt(M), which is how the noise in a gradient scales.
 _STRENGTHS = (0.02, 0.1, 0.25, 0.6)
+_ALIGNMENT_SHARES = (0.25, 0.5)
 _LEARNING_RATE = 0.02
 _STEPS_PER_STAGE = 1400
 _SETTLED_SHARE = 0.02  # of the network's gain
@@ -50,43 +51,51 @@ def _without_silent_units(network: _Network) -> _Network:
     return _Network(smaller, np.concatenate(alive), network.loss)
 
 
-def _stage_optimizer(samples: Samples) -> Adam:
+def _stage_optimizer(samples: Samples, is_alignment: bool) -> Adam:
+    if is_alignment:  # every step passes over millions of couplings, so there are fewer
+        return Adam(_LEARNING_RATE, 512, 25)
     rows = len(samples.spins)
     batch_size = min(max(32 * round(rows / 3000), 64), 1024)
     epochs = min(max(round(_STEPS_PER_STAGE * batch_size / rows), 8), 100)
     return Adam(_LEARNING_RATE, batch_size, epochs)
 
 
+def _path(samples: Samples, penalty: Penalty, is_alignment: bool) -> list[tuple[float, Penalty]]:
+    """The strengths to try on the network's weights, from weak to strong."""
+    if is_alignment:  # no unit survives an L1 penalty there, nor the couplings' full L2
+        return [(penalty.l2 * s, penalty._replace(network_share=s)) for s in _ALIGNMENT_SHARES]
+    strengths = np.divide(_STRENGTHS, math.sqrt(samples.size)).tolist()
+    return [(strength, penalty._replace(weights_l1=strength)) for strength in strengths]
+
+
 def fit_network(
     training: Training, samples: Samples, layout: Layout, penalty: Penalty
 ) -> Validation:
-    """Leave ``training`` at the best network, or at the pairwise model if that is as good."""
+    """Leave ``training`` at the best network, or at the pairwise model if that is as good.
+
+    A network alone, or one on an alignment, is only ever fitted on request, and so is kept.
+    """
     rng, pairwise = training.rng, replace(layout, hidden=0, has_pairs=True)
+    is_alignment, pairwise_penalty = (
+        samples.families is not None,
+        penalty._replace(network_pairs=0.0),
+    )
     kept, held_out = next(samples.folds(10 if samples.size >= 5000 else 5, rng))
     warn_of_faults([kept], "training split", samples)
-    pairwise_penalty = penalty._replace(network_pairs=0.0)
-    warm = training.run(
-        "pairwise",
-        kept,
-        pairwise,
-        starting_point(pairwise, kept, rng),
-        default_lbfgs(layout),
-        pairwise_penalty,
-    )
+    start, lbfgs = starting_point(pairwise, kept, rng), default_lbfgs(layout)
+    warm = training.run("pairwise", kept, pairwise, start, lbfgs, pairwise_penalty)
     baseline = sample_losses(training.objective.energy(), held_out, rng)
 
-    def train(stage: str, part: Samples, start: _Network, strength: float) -> _Network:
-        sparse = penalty._replace(weights_l1=strength)
-        end = training.run(stage, part, *start[:2], _stage_optimizer(part), sparse)
+    def train(stage: str, part: Samples, start: _Network, penalty: Penalty) -> _Network:
+        end = training.run(stage, part, *start[:2], _stage_optimizer(part, is_alignment), penalty)
         return _without_silent_units(_Network(start.layout, end, training.history["loss"][-1]))
 
     network, kept = _Network(layout, initial_parameters(layout, rng), math.inf), kept.spread()
     if layout.has_pairs:
         network.parameters[: len(warm)] = warm
-    strengths, ends, losses, means = [], [], [], []
-    for strength in np.divide(_STRENGTHS, math.sqrt(samples.size)).tolist():
-        network = train(f"network, L1 {strength:.2g}", kept, network, strength)
-        strengths.append(strength)
+    path, ends, losses, means = _path(samples, penalty, is_alignment), [], [], []
+    for strength, stage_penalty in path:
+        network = train(f"network, penalty {strength:.2g}", kept, network, stage_penalty)
         ends.append(network)
         losses.append(sample_losses(training.objective.energy(), held_out, rng))
         means.append(mean_and_error(losses[-1], held_out)[0])
@@ -96,21 +105,15 @@ def fit_network(
 
     best = int(np.argmin(means))
     gain, error = mean_and_error(baseline - losses[best], held_out)
+    strengths = [strength for strength, _ in path[: len(means)]]
     validation = Validation(means[best] + gain, means[best], error, strengths, means)
-    if layout.has_pairs and not validation.network_helps:
-        training.run(
-            "pairwise, all samples",
-            samples,
-            pairwise,
-            warm,
-            default_lbfgs(layout),
-            pairwise_penalty,
-        )
+    if layout.has_pairs and not (validation.network_helps or is_alignment):
+        training.run("pairwise, all samples", samples, pairwise, warm, lbfgs, pairwise_penalty)
         return validation
     network, everything = ends[best], samples.spread()
     for _ in range(2):
         before = network.loss
-        network = train("network, all samples", everything, network, strengths[best])
+        network = train("network, all samples", everything, network, path[best][1])
         training.converged = bool(before - network.loss <= max(error, _SETTLED_SHARE * abs(gain)))
         if training.converged:
             break

@@ -110,7 +110,7 @@ def fit(
     optimizer : SGD, Adam or LBFGS, optional
         Runs as given. Without one, the pairwise model is fitted to convergence, and a network
         tunes itself on a held-out split; a hybrid that is no better there than the pairwise
-        model gives way to it.
+        model gives way to it, except on an alignment.
     objective : {"pseudolikelihood", "screening"}
         A site's loss is log(1 + exp(-Δ)), or exp(-Δ / 2).
     fields : bool

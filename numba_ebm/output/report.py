@@ -58,7 +58,7 @@ def _verdict(result: FitResult | CategoricalResult) -> str:
     meaning = (
         "So the data holds more than pairs."
         if result.validation.network_helps
-        else "So it adds nothing that this data can show."
+        else "So this data shows nothing more than pairs."
     )
     return f"{result.validation} {meaning}"
 

@@ -91,19 +91,23 @@ class _Descent:
                 return trial
         return None
 
-    def run(self, tolerance: float, iterations: int) -> Epochs:
-        for _ in range(iterations):
-            start, found = self.point, self._line_search(self._direction())
-            if found is None:
-                break
-            self._memory.append(
-                (found.parameters - start.parameters, found.gradient - start.gradient)
-            )
-            self.point = found
-            yield found.loss
-            if self._precondition.largest_slope(found.slope, found.free) <= tolerance:
-                return True
+    def _is_flat(self, tolerance: float) -> bool:
         return self._precondition.largest_slope(self.point.slope, self.point.free) <= tolerance
+
+    def run(self, tolerance: float, iterations: int) -> Epochs:
+        """Yields at least one loss, even from a start that cannot be improved."""
+        is_flat = self._is_flat(tolerance)
+        for _ in range(iterations):
+            start, found = self.point, None if is_flat else self._line_search(self._direction())
+            if found is not None:
+                self._memory.append(
+                    (found.parameters - start.parameters, found.gradient - start.gradient)
+                )
+                self.point = found
+            yield self.point.loss
+            if found is None or (is_flat := self._is_flat(tolerance)):
+                break
+        return is_flat
 
 
 @dataclass(frozen=True)
