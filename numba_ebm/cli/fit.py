@@ -7,8 +7,8 @@ from typing import Any
 
 import numba_ebm as ebm
 from numba_ebm.checks import whole_number
-from numba_ebm.data import alignment
-from numba_ebm.inference.limits import check_refinable
+from numba_ebm.data import alignment, as_samples
+from numba_ebm.inference.limits import check_refinable, check_units
 from numba_ebm.output import folder, tables
 from numba_ebm.output.report import report
 
@@ -58,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--hidden", type=int, metavar="H", help="the network's width (128)")
     add("--l1", type=strength, help="a sparse pairwise fit: ebic, cv or a number")
     add("--l2", type=float, help="penalty on squared couplings, beside the mean loss")
-    add("--refine", action="store_true", help="name higher-order terms, with error bars")
+    add("--refine", action="store_true", help="then refit all pairs with named higher-order terms")
     add("--standard-errors", action="store_true", help="a pairwise fit with error bars")
     add("--bootstrap", type=int, metavar="N", help="intervals from this many resamples")
     add("--jobs", type=int, default=-1, metavar="N", help="for the bootstrap (one a core)")
@@ -89,6 +89,10 @@ def _check(data: ebm.Table | ebm.Categorical, options: argparse.Namespace) -> No
     """Refuse now what would otherwise fail only after the fit."""
     if isinstance(data, ebm.Categorical) and (options.refine or options.bootstrap):
         raise ValueError("--refine and --bootstrap need binary data")
+    if options.refine or options.bootstrap:
+        check_units(
+            as_samples(data, block=options.block), "--refine" if options.refine else "--bootstrap"
+        )
     if options.refine:
         check_refinable(len(data.names))
     if options.bootstrap is not None:
@@ -112,10 +116,11 @@ def _analyse(data: Any, options: argparse.Namespace) -> tuple[Any, Any, Any]:
         folder.write_files(options.out, tables.categorical_files(result))
         return result, None, None
     intervals = None
+    folder.write_files(options.out, tables.binary_files(result, None))
     if options.bootstrap:
         settings |= {"l1": result.l1, "n_resamples": options.bootstrap, "jobs": options.jobs}
         intervals = ebm.bootstrap(data, result.model, **settings)
-    folder.write_files(options.out, tables.binary_files(result, intervals))
+        folder.write_files(options.out, tables.binary_files(result, intervals))
     return result, intervals, ebm.check_fit(result, data, seed=options.seed)
 
 

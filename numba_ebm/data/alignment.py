@@ -1,5 +1,6 @@
 """Sequence alignments: inserts, the focus sequence, the alphabet and reweighting."""
 
+import io
 import math
 import os
 import re
@@ -50,24 +51,36 @@ class Alignment(Categorical):
 
 
 def is_alignment(path: Path) -> bool:
-    """By its suffix, before any ``.gz``."""
-    return bool(_FILE_NAME.search(path.name))
+    """By its suffix, or by how it starts."""
+    with path.open("rb") as stream:
+        return bool(_FILE_NAME.search(path.name)) or stream.read(11).startswith(
+            (b">", b"# STOCKHOLM")
+        )
+
+
+def _parse(path: Path) -> list[tuple[str, str]]:
+    fasta, blocks = (
+        require(f"Bio.{name}", "protein", "alignments") for name in ("SeqIO.FastaIO", "AlignIO")
+    )
+    with open_text(path) as stream:
+        text = stream.read().replace("\0", "").strip()  # MMseqs2 ends its A3M with a NUL
+    if kind := {"# STOCK": "stockholm", "CLUSTAL": "clustal"}.get(text[:7]):
+        try:
+            return [(record.id, str(record.seq)) for record in blocks.read(io.StringIO(text), kind)]
+        except ValueError as error:
+            raise ValueError(
+                f"{path} is not one {kind.title()} alignment of rows of equal length: {error}"
+            ) from error
+    if re.fullmatch(r"[A-Za-z.\-\n]+", text):  # CCMpred's input: one sequence a line
+        return [(str(number), line) for number, line in enumerate(text.split(), 1)]
+    records = fasta.SimpleFastaParser(io.StringIO(text))
+    return [(title.split()[0] if title else "", "".join(row.split())) for title, row in records]
 
 
 def _records(path: Path) -> tuple[list[str], list[str]]:
-    fasta = require("Bio.SeqIO.FastaIO", "protein", "alignments")
-    with open_text(path) as stream:
-        is_stockholm = stream.readline().startswith("# STOCKHOLM")
-        stream.seek(0)
-        if is_stockholm:
-            parser = require("Bio.AlignIO", "protein", "alignments")
-            records = [(record.id, str(record.seq)) for record in parser.read(stream, "stockholm")]
-        else:
-            records = [
-                (title.split()[0] if title else "", "".join(text.split()))
-                for title, text in fasta.SimpleFastaParser(stream)
-            ]
-    records = [(name, text.removesuffix("*")) for name, text in records if name not in _ANNOTATIONS]
+    records = [
+        (name, text.removesuffix("*")) for name, text in _parse(path) if name not in _ANNOTATIONS
+    ]
     if len(records) < 2:
         raise ValueError(
             f"{path} holds {len(records)} sequences in FASTA, A2M, A3M or Stockholm form; "
@@ -89,7 +102,8 @@ def _match_columns(names: list[str], texts: list[str], focus: int) -> tuple[Arra
     """Upper-case characters without inserts, their columns, and their places in the focus text."""
     matches = [_INSERT.sub("", text) for text in texts]
     is_rectangle = len({*map(len, texts)}) == 1
-    if len({*map(len, matches)}) == 1 and matches[0].strip("-"):
+    is_padded = is_rectangle and any("." in text for text in texts)
+    if len({*map(len, matches)}) == 1 and matches[0].strip("-") and not is_padded:
         places = np.array([i for i, letter in enumerate(texts[focus]) if not _INSERT.match(letter)])
         return _matrix(matches), (places if is_rectangle else np.arange(len(places))) + 1, places
     if not is_rectangle:

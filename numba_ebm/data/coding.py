@@ -16,7 +16,8 @@ from numba_ebm.kernels.arrays import Array
 
 _NUMBERS = (-1, 0, 1, 2)
 _MINUS_ONE, _ZERO, _ONE, _TWO, _NO, _YES, MISSING, OTHER = range(8)
-_WORDS = {
+WORDS = (_NO, _YES)
+_SPELLINGS = {
     **dict.fromkeys(("n", "no", "f", "false", "nay"), _NO),
     **dict.fromkeys(("y", "yes", "t", "true", "yea"), _YES),
     "": MISSING,
@@ -25,7 +26,7 @@ _WORDS = {
 
 def cell_kind(cell: Any) -> int:
     value = number(cell)
-    return int(value) + 1 if value in _NUMBERS else _WORDS.get(plain(cell), OTHER)
+    return int(value) + 1 if value in _NUMBERS else _SPELLINGS.get(plain(cell), OTHER)
 
 
 def _kinds(grid: Grid) -> Array:
@@ -59,7 +60,7 @@ def _refuse(grid: Grid, kinds: Array, is_bad: Array, coding: str) -> NoReturn:
     elif number(cells[row]) in (-1, 0):
         hint = "a missing value is NaN, NA or an empty cell"
     else:
-        hint = f"correct it, or {remedy}"
+        hint = f"correct it, or {remedy}; for levels, use --categorical"
     raise ValueError(
         f"{grid.place(row, column)} holds {cells.tolist()[row]!r}, a third value in binary data "
         f"coded {coding}; {hint}"

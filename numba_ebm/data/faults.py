@@ -31,6 +31,13 @@ def _tables(samples: Samples) -> Array:
     return tables
 
 
+def undetermined_pairs(samples: Samples) -> Array:
+    """Shape (N, N): where one column is constant, or the two are never observed together."""
+    both_up, mixed, both_down = _tables(samples)
+    varies = np.minimum(both_up.diagonal(), both_down.diagonal()) > 0
+    return (both_up + mixed + mixed.T + both_down == 0) | ~np.outer(varies, varies)
+
+
 def column_faults(samples: Samples) -> Faults:
     if samples.alphabet:  # rare letters are the rule, and their penalty is made for them
         return {}
@@ -43,6 +50,8 @@ def column_faults(samples: Samples) -> Faults:
         is_sound, is_sound
     )
 
+    is_apart = (agree + differ == 0) & np.outer(rarest > 0, rarest > 0)
+
     def pairs(marks: Array) -> list[str]:
         return [f"{names[i]!r} with {names[j]!r}" for i, j in np.argwhere(np.triu(marks, 1))]
 
@@ -51,9 +60,10 @@ def column_faults(samples: Samples) -> Faults:
         f"almost constant columns, whose rarer value occurs under {_RARE} times": [
             repr(names[i]) for i in np.flatnonzero(~is_sound & (rarest > 0))
         ],
+        "pairs that are never observed together": pairs(is_apart),
         "duplicated or opposite columns": pairs(is_duplicate),
         "perfectly separated pairs, in which one combination never occurs": pairs(
-            has_gap & ~is_duplicate
+            has_gap & ~is_duplicate & ~is_apart
         ),
     }
 

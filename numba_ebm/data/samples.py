@@ -37,6 +37,11 @@ class Samples:
         """Kish's effective number of observations."""
         return float(self.weights.sum() ** 2 / (self.weights @ (self.weights / self.counts)))
 
+    @property
+    def units(self) -> float:
+        """How many independent pieces an error bar rests on."""
+        return self.size if self.block == 1 else min(self.size, self.n_blocks)
+
     @cached_property
     def mean_spins(self) -> Array:
         """Over the observed entries of each column."""
@@ -73,6 +78,7 @@ class Samples:
     def independent_shares(self, values: Array, rows: slice = slice(None)) -> Array:
         """Rows X such that XᵀX is the covariance of the weighted mean of zero-mean ``values``."""
         scales = self.weights[rows] / np.sqrt(self.counts[rows]) / len(self.spins)
+        scales *= (1 + 1 / max(self.units - 1, 1e-9)) ** 0.5
         shares = (values.T * scales.astype(values.dtype)).T
         if self.block == 1:
             return shares

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,18 +19,21 @@ from numba_ebm.kernels.arrays import Array
 
 Columns = Iterable[str | int] | str
 
+_ID_NAME = re.compile(r"(^|[\W_])id$|^(|index|subject|participant|respondent|unnamed: 0)$")
+
 
 def _is_id(grid: Grid, column: int) -> bool:
-    """Whether a column names its rows: no two cells alike, and none of them a fraction."""
-    if column > 0 and not (
-        any(grid.names) and re.search(r"^$|(^|[\W_])id$", grid.names[column].casefold())
-    ):
+    """Whether a column names its rows. No two cells are alike, and numbers cannot be counts."""
+    is_named_so = any(grid.names) and _ID_NAME.search(grid.names[column].casefold())
+    if column > 0 and not is_named_so:
         return False
     cells = grid.column(column).tolist()
     if len(set(cells)) < len(cells) or all(cell_kind(cell) != OTHER for cell in cells[:9]):
         return False
-    is_count = re.match("weight|count|freq", grid.names[column].casefold())
-    return not is_count and not any(number(cell) % 1 > 0 for cell in cells[:100])
+    numbers = np.array([*map(number, cells[:100])])
+    is_count = re.match("weight|count|freq|n$", grid.names[column].casefold())
+    looks_so = np.isnan(numbers).all() or ((np.diff(numbers) > 0).all() and not is_count)
+    return bool(is_named_so or (looks_so and len(cells) > 2))
 
 
 def _tidy(grid: Grid, is_transposed: bool, wanted: list[str]) -> Grid:
@@ -54,10 +57,13 @@ def _tidy(grid: Grid, is_transposed: bool, wanted: list[str]) -> Grid:
         cells = grid.cells.T.tocsr() if scipy.sparse.issparse(grid.cells) else grid.cells.T
         notes = (*grid.notes, "Variables are in the file's rows.")
         grid = Grid(cells, grid.tokens, row_names or numbered(cells.shape[1]), None, notes)
-    seen, names = Counter[str](), []
-    for name in (name or str(i) for i, name in enumerate(grid.names)):
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    names, seen = dict[str, None](), Counter[str]()
+    for given in (name or str(i) for i, name in enumerate(grid.names)):
+        name = given
+        while name in names:
+            seen[given] += 1
+            name = f"{given} ({seen[given] + 1})"
+        names[name] = None
     return replace(grid, names=tuple(names))
 
 
@@ -130,6 +136,7 @@ def read_table(
 def read_categorical(
     path: str | os.PathLike[str],
     *,
+    alphabet: Sequence[str] | None = None,
     columns: Columns | None = None,
     exclude: Columns = (),
     weight_column: str | int | None = None,
@@ -138,7 +145,10 @@ def read_categorical(
     variable: str | None = None,
     encoding: str = "utf-8-sig",
 ) -> Categorical:
-    """Read a table whose cells are levels. The parameters are those of `read_table`.
+    """Read a table whose cells are levels.
+
+    ``alphabet`` lists them, and by default is those seen. The other parameters are those of
+    `read_table`.
 
     Returns
     -------
@@ -147,7 +157,7 @@ def read_categorical(
     grid, weights = _select(
         Path(path), columns, exclude, weight_column, transpose, header, variable, encoding, False
     )
-    return Categorical(*code_levels(grid), grid.names, weights, grid.notes)
+    return Categorical(*code_levels(grid, alphabet), grid.names, weights, grid.notes)
 
 
 def _select(

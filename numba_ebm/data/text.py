@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from numba_ebm.data.coding import MISSING, OTHER, cell_kind
-from numba_ebm.data.grid import MAX_CELLS, Grid, numbered
+from numba_ebm.data.coding import MISSING, OTHER, WORDS, cell_kind
+from numba_ebm.data.grid import MAX_CELLS, Grid, number, numbered
 from numba_ebm.files import open_text
 
 _PEEKED_ROWS = 60
@@ -51,23 +51,37 @@ def _separator(lines: list[str]) -> str:
     return separator
 
 
-def _first_data_row(rows: list[list[str]], width: int) -> int | None:
-    """The first row that is binary where the rows below it are. None if no column is binary."""
-    kinds = np.array([[*map(cell_kind, (cells + [""] * width)[:width])] for cells in rows])
+def _counts_up(cells: list[str]) -> bool:
+    """Whether the cells are column numbers, as in the header that pandas writes."""
+    filled = tuple(cell.strip() for cell in cells if cell.strip())
+    return len(filled) > 2 and filled in (numbered(len(filled)), numbered(len(filled) + 1)[1:])
+
+
+def _first_data_row(rows: list[list[str]], width: int, used: int) -> int | None:
+    """The first row that is like those below it in their binary columns; None without any."""
+    padded = np.array([(cells + [""] * width)[:width] for cells in rows], object)
+    kinds = np.vectorize(cell_kind)(padded)
     body = kinds[len(kinds) // 2 :]
     is_binary = (body < MISSING).sum(axis=0) > (body == OTHER).sum(axis=0)
+    has_words, is_under_header = np.isin(body, WORDS).any(axis=0), False
     for index, cells in enumerate(rows if is_binary.any() else ()):
-        filled = [cell.strip() for cell in cells if cell.strip()]
-        counts_up = len(filled) > 2 and filled in (
-            [*numbered(len(filled))],
-            [*numbered(len(filled) + 1)][1:],
-        )
-        is_title = len(filled) == 1 and kinds[index, 0] == OTHER
-        is_text = np.sum(kinds[index, is_binary] == OTHER) >= max(
-            np.sum(kinds[index, is_binary] < MISSING), 1
-        )
-        if not (counts_up or is_title or is_text):
+        own = kinds[index]
+        is_usual = ((own < MISSING) & (np.isin(own, WORDS) == has_words))[is_binary]
+        is_odd = (own != MISSING)[is_binary] & ~is_usual
+        numbers = [value for value in map(number, padded[index, is_binary]) if value == value]
+        is_text = is_odd.sum() >= max(is_usual.sum(), 1)
+        # A stray code such as 99 is refused, not skipped. Names may be numbers, if all differ.
+        if len(cells) >= used and (
+            is_under_header or len(numbers) == is_binary.sum() or not is_odd.all()
+        ):
+            are_distinct = len(set(padded[index, is_binary])) == is_binary.sum()
+            is_text &= (
+                not (numbers or is_usual.any()) if is_under_header else are_distinct or not numbers
+            )
+        is_title = own[0] == OTHER and not any(map(str.strip, cells[1:]))
+        if not (_counts_up(cells) or is_title or is_text):
             return index
+        is_under_header |= len(cells) >= used and _names(cells, width, used) is not None
     return None
 
 
@@ -85,6 +99,13 @@ def _names(cells: list[str], width: int, used: int) -> list[str] | None:
     return names + [""] * (width - len(names)) if is_header else None
 
 
+def _is_categorical_header(cells: list[str], below: list[list[str]]) -> bool:
+    """Names mostly do not recur in their columns, or else all differ and some are new."""
+    recurring = sum(any(row[i : i + 1] == [cell] for row in below) for i, cell in enumerate(cells))
+    has_new = bool(set(cells).difference(*below))
+    return 2 * recurring < len(cells) or (has_new and len(set(cells)) == len(cells))
+
+
 def _split_head(
     rows: list[list[str]], header: bool | None, is_binary: bool
 ) -> tuple[int, list[str] | None, int]:
@@ -92,14 +113,11 @@ def _split_head(
     body = rows[len(rows) // 2 :]
     width = statistics.mode(map(len, body))
     used = min(width, max(i + 1 for cells in body for i, cell in enumerate(cells) if cell.strip()))
-    start = _first_data_row(rows, width) if is_binary else None
+    start = _first_data_row(rows, width, used) if is_binary else None
     if start is None:
         start = next((i for i, cells in enumerate(rows) if _names(cells, width, used)), 0)
-        if header is None and not is_binary:  # a name, unlike a level, does not recur in its column
-            pairs = (zip(rows[start], cells, strict=False) for cells in rows[start + 1 :])
-            header = (
-                2 * len({i for pair in pairs for i, (a, b) in enumerate(pair) if a == b}) < used
-            )
+        if header is None and not is_binary:
+            header = _is_categorical_header(rows[start], rows[start + 1 :])
         start += header is not False
     # Above a header stand titles, and below it may stand units, which repeat.
     above = (

@@ -49,6 +49,11 @@ def pseudolikelihood_loss(
             spins = Categorical(
                 np.asarray(spins), numbered(energy.shape[1]), numbered(energy.shape[0])
             )
+        elif len(spins.alphabet) != energy.shape[1]:
+            raise ValueError(
+                f"the data has {len(spins.alphabet)} levels, and the energy {energy.shape[1]}; "
+                "code it with the alphabet of the fit"
+            )
     elif not isinstance(spins, Table):
         spins = as_spins(np.asarray(spins), len(check_energy(energy).fields))
     samples = as_samples(spins, weights)

@@ -7,16 +7,19 @@ from typing import Any
 import joblib
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 from tqdm.auto import tqdm
 
 from numba_ebm.checks import Seed, random_source, real_number, whole_number
 from numba_ebm.data import Data, Samples, as_samples
-from numba_ebm.data.faults import warn_of_faults
+from numba_ebm.data.faults import undetermined_pairs, warn_of_faults
 from numba_ebm.errors import ConvergenceWarning, DataWarning
 from numba_ebm.inference.fit import fit
+from numba_ebm.inference.limits import check_units
 from numba_ebm.inference.refine import refine
 from numba_ebm.kernels.arrays import Array
 from numba_ebm.training.model import pair_matrix, pair_vector
+from numba_ebm.training.objective import PRIOR_DEVIATION
 
 MAX_STORED_COUPLINGS = 2**28
 
@@ -90,8 +93,7 @@ def bootstrap(
         raise ValueError("bootstrap takes binary data")
     if real_number("level", level) >= 1:
         raise ValueError(f"level must be below 1, not {level}")
-    if samples.block > 1 and samples.n_blocks < 2:
-        raise ValueError(f"block must be shorter than the {len(samples.spins)} rows of the data")
+    check_units(samples, "the bootstrap")
     if n_resamples * n_spins**2 // 2 > MAX_STORED_COUPLINGS:
         raise ValueError(
             f"n_resamples is limited to {2 * MAX_STORED_COUPLINGS // n_spins**2} at N = {n_spins}"
@@ -117,5 +119,12 @@ def bootstrap(
         message = f"{sum(failures)} of {n_resamples} resamples have not converged"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     lower, upper = np.quantile(rows, [(1 - level) / 2, (1 + level) / 2], axis=0)
-    matrices = [pair_matrix(part, n_spins) for part in (lower, upper, np.std(rows, axis=0, ddof=1))]
-    return Intervals(matrices[0], matrices[1], matrices[2], level)
+    errors, unknown = np.std(rows, axis=0, ddof=1), pair_vector(undetermined_pairs(samples))
+    reach = PRIOR_DEVIATION * ndtri((1 + level) / 2)
+    lower[unknown], upper[unknown], errors[unknown] = -reach, reach, PRIOR_DEVIATION
+    return Intervals(
+        pair_matrix(lower, n_spins),
+        pair_matrix(upper, n_spins),
+        pair_matrix(errors, n_spins),
+        level,
+    )

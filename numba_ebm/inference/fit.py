@@ -15,7 +15,7 @@ from numba_ebm.data.alignment import Alignment
 from numba_ebm.errors import ConvergenceWarning
 from numba_ebm.inference.automatic import fit_network
 from numba_ebm.inference.cautions import warn_of_bias, warn_of_separation
-from numba_ebm.inference.limits import check_size, check_splittable
+from numba_ebm.inference.limits import check_size, check_units
 from numba_ebm.inference.outcome import snapshot, with_errors
 from numba_ebm.inference.result import Result
 from numba_ebm.inference.sparsity import choose_l1
@@ -181,8 +181,9 @@ def fit(
     _refuse_unless(isinstance(optimizer, Minibatch), "optimizer=SGD() or Adam()", absorber=absorber)
     _refuse_unless(not l1, "a fit without l1; use bootstrap", standard_errors=standard_errors)
     is_automatic = optimizer is None and model != "pairwise"
-    if is_automatic or rule == "cv":
-        check_splittable(samples)
+    # The bootstrap has checked the data that its resamples come from.
+    if (is_automatic or rule == "cv" or standard_errors) and samples is not data:
+        check_units(samples, "standard_errors" if standard_errors else "a held-out split")
 
     def so_far() -> Any:
         return snapshot(training, samples, data)

@@ -1,14 +1,15 @@
-"""The sizes past which a fit is refused at once."""
+"""The sizes and mismatches for which a fit is refused at once."""
 
 import os
 
 from numba_ebm.backends.interface import Layout
 from numba_ebm.data import Samples
+from numba_ebm.data.grid import numbered
 
 MAX_SPINS = 5_000
 MAX_NETWORK_WEIGHTS = 2**26
 MAX_REFINED_SPINS = 256
-LEAST_SPLIT_SAMPLES = 20
+LEAST_UNITS = 20
 
 _BYTES_PER_BLOCK_ENTRY = 250  # of a Potts model: optimizer state, and the (L, L, q, q) results
 
@@ -43,14 +44,23 @@ def check_refinable(n_spins: int) -> None:
         raise ValueError(f"refine takes 3 to {MAX_REFINED_SPINS} variables, not {n_spins}")
 
 
-def check_splittable(samples: Samples) -> None:
+def check_units(samples: Samples, purpose: str) -> None:
+    """Splits and error bars rest on independent pieces of the data."""
     units, noun = samples.counts.sum(), "samples"
     if samples.families is not None:
         units, noun = len(set(samples.families.tolist())), "families of similar sequences"
     elif samples.block > 1:
         units, noun = samples.n_blocks, f"blocks of {samples.block} rows"
-    if units < LEAST_SPLIT_SAMPLES:
+    if units < LEAST_UNITS:
         raise ValueError(
-            f"a held-out split needs at least {LEAST_SPLIT_SAMPLES} {noun}, and there are {units}; "
-            "the plain pairwise model needs no split"
+            f"{purpose} needs at least {LEAST_UNITS} {noun}, and there are {units}; "
+            "the plain pairwise model takes any number"
         )
+
+
+def check_columns(samples: Samples, names: tuple[str, ...]) -> None:
+    """The data must be what a result was fitted to. Unnamed columns count by position."""
+    if samples.alphabet or len(samples.names) != len(names):
+        raise ValueError(f"the data must have the result's {len(names)} binary variables")
+    if samples.names != names and numbered(len(names)) not in (samples.names, names):
+        raise ValueError("the data's columns differ from result.names, or are in another order")

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from numba_ebm.checks import Seed, random_source, whole_number
 from numba_ebm.data import Data, Samples, as_samples, row_blocks
 from numba_ebm.fourier.subsets import all_subsets
+from numba_ebm.inference.limits import check_columns
 from numba_ebm.inference.result import FitResult
 from numba_ebm.kernels.arrays import Array
 from numba_ebm.sampling import sample
@@ -78,8 +79,7 @@ def check_fit(
     FitCheck
     """
     observed, rng, n_spins = as_samples(data, weights), random_source(seed), len(result.names)
-    if observed.alphabet or len(observed.names) != n_spins:
-        raise ValueError(f"the data must have the result's {n_spins} binary variables")
+    check_columns(observed, result.names)
     spins = sample(result.energy, whole_number("n_samples", n_samples, 2), seed=rng)
     if not observed.is_complete:
         rows = rng.choice(

@@ -5,11 +5,12 @@ from typing import Any
 
 from numba_ebm.data import Samples
 from numba_ebm.data.alignment import Alignment
+from numba_ebm.data.faults import undetermined_pairs
 from numba_ebm.inference.result import CategoricalResult, FitResult
 from numba_ebm.inference.uncertainty import parameter_errors
 from numba_ebm.training.loop import Training
-from numba_ebm.training.model import pair_matrix
-from numba_ebm.training.objective import Penalty
+from numba_ebm.training.model import pair_matrix, pair_vector
+from numba_ebm.training.objective import PRIOR_DEVIATION, Penalty
 
 
 def snapshot(training: Training, samples: Samples, data: object = None) -> Any:
@@ -41,6 +42,7 @@ def with_errors(
 ) -> FitResult:
     layout = training.objective.layout
     errors = layout.split(parameter_errors(training, samples, penalty))
+    errors.couplings[pair_vector(undetermined_pairs(samples))] = PRIOR_DEVIATION
     return replace(
         result,
         standard_errors=pair_matrix(errors.couplings, layout.n_spins),

@@ -13,7 +13,7 @@ from numba_ebm.data import Data, Samples, as_samples
 from numba_ebm.energies import Energy
 from numba_ebm.errors import ConvergenceWarning
 from numba_ebm.inference.cautions import warn_of_bias
-from numba_ebm.inference.limits import check_refinable
+from numba_ebm.inference.limits import check_columns, check_refinable, check_units
 from numba_ebm.inference.outcome import snapshot, with_errors
 from numba_ebm.inference.result import FitResult
 from numba_ebm.kernels.arrays import Array
@@ -76,9 +76,7 @@ class _SparseFit:
         if not self._observed.is_complete:
             covariance *= np.outer(inflation := self._inflation(), inflation)
         values, orders = self.layout.split(self.parameters).terms, np.array([*map(len, terms)])
-        kept = significant_terms(
-            values, inverse, covariance, orders, self.layout.n_spins, self._rate
-        )
+        kept = significant_terms(values, inverse, covariance, orders, self.samples, self._rate)
         if not kept.all():
             self.refit([sites for sites, is_kept in zip(terms, kept, strict=True) if is_kept])
         return not kept.all()
@@ -142,10 +140,9 @@ def refine(
     if not isinstance(result, FitResult):
         raise TypeError(f"refine takes the result of a binary fit, not {type(result).__name__}")
     samples, n_spins = as_samples(data, weights, block), len(result.names)
-    if samples.alphabet or len(samples.names) != n_spins:
-        raise ValueError(f"the data must have the result's {n_spins} binary variables")
-    if samples.names != result.names and sorted(samples.names) == sorted(result.names):
-        raise ValueError("the data's columns are not in the order of result.names")
+    check_columns(samples, result.names)
+    if samples is not data:  # the bootstrap has checked the data that its resamples come from
+        check_units(samples, "refine")
     check_refinable(n_spins)
     if real_number("false_discovery_rate", false_discovery_rate) >= 1:
         raise ValueError(f"false_discovery_rate must be below 1, not {false_discovery_rate}")

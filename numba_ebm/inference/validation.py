@@ -13,6 +13,7 @@ from numba_ebm.sampling.completion import guess_missing, redraw
 _DRAWS = 32
 _BURN_IN = 10
 _CONVINCING_ERRORS = 2.0
+_LEAST_GAIN = 1e-3  # below it, two fits may differ only in how far they converged
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Validation:
     @property
     def network_helps(self) -> bool:
         """Whether the gain is above two standard errors."""
-        return self.gain > _CONVINCING_ERRORS * self.standard_error
+        return self.gain > max(_CONVINCING_ERRORS * self.standard_error, _LEAST_GAIN)
 
     def __str__(self) -> str:
         verdict = "beats" if self.network_helps else "does not beat"
@@ -78,8 +79,6 @@ def sample_losses(
 
 def mean_and_error(values: Array, samples: Samples) -> tuple[float, float]:
     mean = float(np.average(values, weights=samples.weights))
-    independent = samples.size if samples.block == 1 else samples.n_blocks
-    if independent < 2:
+    if samples.units < 1.5:
         return mean, np.inf
-    variance = np.sum(samples.independent_shares(values - mean) ** 2)
-    return mean, float(np.sqrt(variance * independent / (independent - 1)))
+    return mean, float(np.linalg.norm(samples.independent_shares(values - mean)))

@@ -58,7 +58,7 @@ def _verdict(result: FitResult | CategoricalResult) -> str:
     meaning = (
         "So the data holds more than pairs."
         if result.validation.network_helps
-        else "So this data shows nothing more than pairs."
+        else "Pairs may suffice, or the samples may be too few to show more."
     )
     return f"{result.validation} {meaning}"
 

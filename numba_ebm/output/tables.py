@@ -10,11 +10,12 @@ from numba_ebm.kernels.arrays import Array
 
 _Z_95 = 1.959964
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_HARMLESS = re.compile(r"-[\d.]*")  # a gap, or a negative level
 
 
 def as_text(name: str) -> str:
     """With an apostrophe before what a spreadsheet would run as a formula."""
-    return f"'{name}" if _FORMULA.match(name) else name
+    return f"'{name}" if _FORMULA.match(name) and not _HARMLESS.fullmatch(name) else name
 
 
 def csv_text(table: pd.DataFrame, index: bool = False) -> str:

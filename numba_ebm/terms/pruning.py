@@ -7,8 +7,9 @@ budget, split evenly among its C(N, k) sets, whether or not the search looked at
 import math
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri_exp
+from scipy.special import ndtri_exp, stdtr
 
+from numba_ebm.data import Samples
 from numba_ebm.kernels.arrays import Array
 
 
@@ -30,16 +31,23 @@ def significant_terms(
     inverse_hessian: Array,
     covariance: Array,
     orders: Array,
-    n_spins: int,
+    samples: Samples,
     rate: float,
 ) -> Array:
     """Which terms survive backward elimination by Wald tests, at a false discovery ``rate``."""
     values, inverse, covariance = values.astype(float), inverse_hessian.copy(), covariance.copy()
+    n_spins, kept = len(samples.names), np.ones(len(values), bool)
     costs = np.array([_log_multiplicity(n_spins, order) for order in orders.tolist()])
-    kept = np.ones(len(values), bool)
+    # With few samples the sandwich is noisy and, after overfitting, too small. So each site's
+    # parameters use up degrees of freedom, and a true likelihood's variance is a floor.
+    spare = max(1 - (n_spins + orders.sum() / n_spins) / samples.size, 0.1)
+    freedom = max(spare * samples.units - 1, 1)
     while kept.any():
-        z = np.abs(values[kept]) / np.sqrt(np.maximum(covariance.diagonal()[kept], 1e-300))
-        evidence = math.log(2) + log_ndtr(-z) + costs[kept]
+        variances = (
+            np.maximum(covariance.diagonal(), inverse.diagonal() / samples.size)[kept] / spare
+        )
+        chances = 2 * stdtr(freedom, -np.abs(values[kept]) / np.sqrt(np.maximum(variances, 1e-300)))
+        evidence = np.log(chances + 1e-300) + costs[kept]
         if evidence.max() <= math.log(rate * kept.sum()):
             break
         worst = np.flatnonzero(kept)[evidence.argmax()]

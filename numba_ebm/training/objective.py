@@ -6,13 +6,16 @@ import numpy as np
 
 from numba_ebm.backends.interface import Backend, Layout
 from numba_ebm.data import Samples
+from numba_ebm.data.faults import undetermined_pairs
 from numba_ebm.kernels.arrays import Array
 from numba_ebm.kernels.formulas import WEIGHT_LIMIT
 from numba_ebm.sampling.completion import Completion
 from numba_ebm.training.letter_preconditioner import LetterPreconditioner
-from numba_ebm.training.model import to_categorical_energy, to_energy
+from numba_ebm.training.model import pair_vector, to_categorical_energy, to_energy
 from numba_ebm.training.pair_penalty import pair_penalty
 from numba_ebm.training.preconditioner import Preconditioner
+
+PRIOR_DEVIATION = 5**0.5  # of a coupling, under the weak ridge
 
 _ROUGH_ROWS = 512
 _LEAST_COMPLETED_ROWS = 10_000  # of a full batch; with fewer, the noise of the draws biases a fit
@@ -30,11 +33,16 @@ class Penalty(NamedTuple):
 
 
 def weak_ridge(samples: Samples) -> float:
-    """An ``l2`` that keeps couplings finite and is otherwise unfelt: a prior of variance 5.
+    """An ``l2`` that keeps couplings finite and is otherwise unfelt.
 
     Two letters give the same prior. More leave fewer samples to each, and get a stronger one.
     """
-    return 0.1 / samples.size * ((len(samples.alphabet) - 1) ** 2 / 4 if samples.alphabet else 1)
+    return (
+        0.5
+        / PRIOR_DEVIATION**2
+        / samples.size
+        * ((len(samples.alphabet) - 1) ** 2 / 4 if samples.alphabet else 1)
+    )
 
 
 class Objective:
@@ -50,7 +58,7 @@ class Objective:
         penalty: Penalty,
         rng: np.random.Generator,
     ) -> None:
-        self.completion = None
+        self.completion, observed = None, samples
         if batch_size is None:
             samples = samples.merged()
         if not (samples.is_complete or layout.letters):  # a missing letter is left out of every sum
@@ -65,6 +73,8 @@ class Objective:
         self.l2 = layout.vector(
             fields=penalty.fields_l2, couplings=l2, terms=l2, weights=network_l2, readout=network_l2
         )
+        if self.completion is not None and layout.has_pairs:  # these would drift with the draws
+            layout.split(self.l2).couplings[pair_vector(undetermined_pairs(observed))] = 1
         self.l1 = layout.vector(couplings=penalty.couplings_l1, weights=penalty.weights_l1)
         self.trainer.write("l2", self.l2)
         self.trainer.write("l1", self.l1)

@@ -19,6 +19,7 @@ FORMS = {
     "lower.fa": FASTA.lower(),
     "dots.fa": FASTA.replace("K-", "K.").replace("-K", ".K"),
     "a.fa.gz": FASTA,
+    "mmseqs.a3m": FASTA + "\0",
     "a.a2m": ">one/10-13\nMK..-LV\n>two\nMRa.ELX\n>three\n-KggELV\n",
     "a.a3m": "#3\n>ss_pred\nCCHHC\n>one/10-13\nMK-LV\n>two\nMRaELX\n>three\n-KELggV\n",
     "a.sto": "# STOCKHOLM 1.0\n#=GF ID x\none/10-13 MK..-\ntwo MRa.E\nthree -KggE\n\n"
@@ -54,6 +55,11 @@ def test_the_focus_sequences_inserts_have_residue_numbers(write):
     alignment = ebm.read_alignment(write(FORMS["a.a2m"]), "three")
     assert alignment.residues.tolist() == [1, 4, 5, 6]
     assert alignment.columns.tolist() == [2, 5, 6, 7]
+
+
+def test_dots_in_different_columns_are_gaps(write):
+    alignment = ebm.read_alignment(write("ACGU.A\nAC.UGA\nA.GUGA\n", "a.aln"), gaps="state")
+    assert letters(alignment) == ["ACGU-A", "AC-UGA", "A-GUGA"]
 
 
 def test_u_and_t_are_one_letter(write):

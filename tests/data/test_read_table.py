@@ -84,6 +84,15 @@ def test_options_and_summary(read):
     assert read(CSV.encode("cp1252"), encoding="cp1252").names == NAMES
 
 
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [("x,y,t,z", "x|y|t|z"), ("12,7,31,5", "12|7|31|5"), ("a,a,a (2),d", "a|a (2)|a (2) (2)|d")],
+)
+def test_unusual_names(read, header, names):
+    table = read(f"{header}\n{BARE}")
+    assert ("|".join(table.names), len(table.spins)) == (names, 12)
+
+
 def test_missing_cells(read):
     assert read("a,b,c\n1,NA,0\n?,1,\n0,0,1\n").spins.tolist() == [
         [1, 0, -1],
@@ -98,6 +107,10 @@ def test_missing_cells(read):
         (CSV + "0,1,2,1\n", r"column 'é', row 13 \(line 14\) holds '2'"),
         ("0,1,x,1\n" + BARE, r"column '2', row 1 \(line 1\) holds 'x'"),
         ("#DIV/0!,1,0,1\n" + BARE, "row 1 .* holds '#DIV/0!'"),
+        ("a,b,c,d\n9,9,1,0\n" + BARE, r"column 'a', row 1 \(line 2\) holds '9'"),
+        ("a,b,c,d\n99,98,97,1\n" + BARE, "column 'a', row 1 .* holds '99'"),
+        ("9,9,9,0\n" + BARE, "row 1 .* holds '9'"),
+        ("n,a,b\n500,0,0\n31,0,1\n22,1,0\n140,1,1\n", "'n'.*--weight-column"),
         (CSV + "0,1\n", "line 14 .* has 2 cells"),
         (FRAME.assign(party=["x", "z"] * 6).to_csv(index=False), "'party' holds labels.*--exclude"),
         (FRAME.assign(age=[30, 41] * 6).to_csv(index=False), "'age'.*--weight-column"),
@@ -112,6 +125,8 @@ def test_faults_are_named(read, text, message):
 
 
 def test_levels(tmp_path):
+    (tmp_path / "b.csv").write_text("A,B,C\nA,C,C\nG,A,T\n")
+    assert ebm.read_categorical(tmp_path / "b.csv").alphabet == tuple("ACGT")
     (tmp_path / "a.csv").write_text("hue,size\nred,2\n Red,10\nred,2.0\nNA,10\n")
     with pytest.warns(ebm.DataWarning, match="'Red' and 'red'"):
         table = ebm.read_categorical(tmp_path / "a.csv")

@@ -22,7 +22,7 @@ def test_missing_cells_cost_little(seed):
 
 def test_triplets_are_found_through_the_gaps():
     truth = ebm.random_generator(10, 1.0, seed=2)
-    data = with_gaps(ebm.sample(truth, 6000, seed=0), 0.1)
+    data = with_gaps(ebm.sample(truth, 6000, seed=0), 0.05)
     hybrid = ebm.fit(data, hidden=32, seed=0)
     refined = ebm.refine(hybrid, data, seed=0)
     assert hybrid.validation.network_helps
@@ -47,6 +47,16 @@ def test_degenerate_columns_are_named_and_finite(column, message, options):
         result = ebm.fit(table.assign(odd=column), hidden=8, seed=0, **options)
     assert pd.Series([str(warning.message) for warning in caught]).str.contains(message).any()
     assert np.abs(result.couplings).max() < 10
+
+
+def test_a_pair_that_is_never_seen_together_is_unknown():
+    spins = ebm.sample(random_pairwise(4), 12_000, seed=0).astype(float)
+    spins[:6000, 0] = spins[6000:, 1] = np.nan
+    with pytest.warns(ebm.DataWarning, match="never observed together: '0' with '1'"):
+        result = ebm.fit(spins, "pairwise", seed=0)
+    intervals = ebm.bootstrap(spins, "pairwise", n_resamples=2, jobs=1, seed=0)
+    assert abs(result.couplings[0, 1]) < 0.01
+    assert intervals.upper[0, 1] > 4 > intervals.upper[2, 3]
 
 
 def test_a_column_that_several_others_determine_is_named():

@@ -11,7 +11,7 @@ from numba_ebm.terms.information import Information
 from numba_ebm.terms.search import Scores
 from numba_ebm.training.model import to_energy
 from tests import reference
-from tests.builders import random_pairwise
+from tests.builders import random_pairwise, random_spins
 
 
 def refined(spins, **options):
@@ -54,6 +54,12 @@ def test_pairwise_data_gets_no_terms():
     assert sum(bool(run.interactions) for run in runs) <= 1
 
 
+@pytest.mark.parametrize(("n_samples", "block"), [(40, 1), (2000, 100)])
+def test_few_independent_pieces_give_no_terms(n_samples, block):
+    runs = [refined(random_spins(n_samples, 10, seed), block=block) for seed in range(15)]
+    assert sum(bool(run.interactions) for run in runs) <= 1
+
+
 def test_scores_match_their_definition():
     model = random_pairwise(7)
     spins = ebm.sample(model + ebm.Interactions(7, {(0, 2, 3, 6): 0.3}), 6000, seed=0)
@@ -90,7 +96,7 @@ def test_the_sandwich_matches_finite_differences():
     gradients = np.array(
         [reference.gradient(to_energy(layout, point), row[None], np.ones(1)) for row in spins]
     )
-    expected = np.linalg.norm(np.linalg.solve(hessian, gradients.T), axis=1) / 300
+    expected = np.linalg.norm(np.linalg.solve(hessian, gradients.T), axis=1) / np.sqrt(300 * 299)
     information = Information(as_samples(spins), layout, point, layout.vector())
     np.testing.assert_allclose(information.standard_errors(), expected, rtol=1e-3)
     np.testing.assert_allclose(
@@ -103,6 +109,7 @@ def test_the_sandwich_matches_finite_differences():
     [
         ({"data": np.eye(5)}, "4 binary variables"),
         ({"max_order": 2}, "max_order"),
+        ({"block": 100}, "at least 20 blocks"),
         ({"false_discovery_rate": 5}, "below 1"),
     ],
 )

@@ -28,7 +28,7 @@ def test_it_keeps_the_pairs_out_of_the_network():
 
     def gap(strength):
         result = ebm.fit(
-            spins, hidden=8, optimizer=ebm.Adam(0.02, 256, 80), pair_penalty=strength, seed=0
+            spins, hidden=8, optimizer=ebm.Adam(0.02, 2000, 400), pair_penalty=strength, seed=0
         )
         return ebm.reconstruction_error(result.explicit_couplings, result.couplings)
 
