@@ -10,7 +10,6 @@ from benchmarks.timing import print_header, print_row, seconds
 _START = """
 import numpy as np, numba_ebm as ebm
 spins = np.random.default_rng(0).integers(2, size=(1000, 8))
-ebm.fit(spins, hidden=8, seed=0).couplings
 ebm.fit(spins, optimizer=ebm.SGD(epochs=1)).couplings
 """
 

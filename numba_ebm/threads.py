@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import joblib
@@ -14,6 +14,16 @@ _controller = functools.cache(ThreadpoolController)  # finding the libraries tak
 
 def single_threaded_blas() -> AbstractContextManager[object]:
     return _controller().limit(limits=1, user_api="blas")
+
+
+@contextmanager
+def numba_threads(count: int) -> Iterator[None]:
+    before = numba.get_num_threads()
+    numba.set_num_threads(min(count, before))
+    try:
+        yield
+    finally:
+        numba.set_num_threads(before)
 
 
 def threaded_map(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:

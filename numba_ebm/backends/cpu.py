@@ -19,20 +19,28 @@ from numba_ebm.kernels.cpu import (
 from numba_ebm.kernels.cpu.lane_energy import pad_energy
 from numba_ebm.kernels.cpu.simd import LANES, aligned_zeros, round_up
 from numba_ebm.kernels.terms import site_terms
+from numba_ebm.threads import numba_threads
 
 _LEAST_ROWS_PER_WORKER = 16  # below this, a worker's own gradient costs more than it saves
+# On a busy machine, waiting for a second thread can cost a small step many times its work.
+_LEAST_WORK_PER_WORKER = 2**17
 
 
 class SpinTrainer(HostTrainer):
     def __init__(self, samples: Samples, layout: Layout, largest_batch: int) -> None:
         super().__init__(samples, layout)
         n_spins, hidden = layout.n_spins, layout.hidden
-        workers = min(numba.get_num_threads(), max(1, largest_batch // _LEAST_ROWS_PER_WORKER))
+        row_work = n_spins * (hidden + (n_spins + len(layout.terms)) // 8 + 16)
+        busy = min(
+            largest_batch // _LEAST_ROWS_PER_WORKER,
+            largest_batch * row_work // _LEAST_WORK_PER_WORKER,
+        )
+        workers = min(numba.get_num_threads(), max(busy, 1))
         tables, self._sums, self._tiles = workspace.allocate(
             n_spins, hidden, layout.has_pairs, layout.terms, workers, largest_batch
         )
         self._tables = tables._replace(screening=layout.screening)
-        rows = LAUNCH_WORK // (n_spins * (hidden + (n_spins + len(layout.terms)) // 8 + 16))
+        rows = LAUNCH_WORK // row_work
         self._rows_per_launch = round_up(rows + 1, workers * self._tiles.spins.shape[1])
 
     def accumulate(self, start: int, stop: int, scale: float, backward: bool) -> None:
@@ -40,9 +48,17 @@ class SpinTrainer(HostTrainer):
         steep = packing.pack_tables(self._parameters, self._vectors["absorbed"], n_spins, tables)
         for first, last in spans(start, stop, self._rows_per_launch):
             rows = self._vectors["order"][first:last]
-            pseudolikelihood.add_loss_and_gradient(
-                self._spins, self._weights, rows, tables, steep or None, backward, self._tiles, sums
-            )
+            with numba_threads(len(sums.loss)):
+                pseudolikelihood.add_loss_and_gradient(
+                    self._spins,
+                    self._weights,
+                    rows,
+                    tables,
+                    steep or None,
+                    backward,
+                    self._tiles,
+                    sums,
+                )
         if backward:
             packing.drain_sums(sums, tables, n_spins, scale, self._gradient)
 

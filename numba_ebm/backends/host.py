@@ -10,9 +10,16 @@ from numba_ebm.kernels.cpu.update import apply_update
 LAUNCH_WORK = 2**28
 
 
+def _read_only(array: Array) -> Array:
+    """A writeable array is another type to Numba, and would compile the step a second time."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 class HostTrainer:
     def __init__(self, samples: Samples, layout: Layout) -> None:
-        self._spins, self._weights = samples.spins, samples.weights.astype(np.float32)
+        self._spins, self._weights = _read_only(samples.spins), samples.weights.astype(np.float32)
         self._state = OptimizerState(*np.zeros((6, layout.size), np.float32))
         self._parameters = layout.split(self._state.parameters)
         self._gradient = layout.split(self._state.gradient)
@@ -24,7 +31,7 @@ class HostTrainer:
 
     def write(self, name: str, values: Array) -> None:
         if name == "spins":
-            self._spins = values
+            self._spins = _read_only(values)
         else:
             self._vectors[name][:] = values
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import scipy.sparse
 from numpy.typing import ArrayLike
 
@@ -103,7 +102,7 @@ def _level(cell: Any) -> str:
 
 def code_levels(grid: Grid, alphabet: Sequence[Any] | None = None) -> tuple[Array, tuple[str, ...]]:
     cells = grid.cells.toarray() if scipy.sparse.issparse(grid.cells) else grid.cells
-    indices, seen = pd.factorize(cells.ravel(), use_na_sentinel=False)
+    seen, indices = np.unique(cells, return_inverse=True)
     levels = [_level(cell if grid.tokens is None else grid.tokens[cell]) for cell in seen.tolist()]
     found = sorted(
         set(levels) - {""}, key=lambda level: (np.nan_to_num(number(level), nan=np.inf), level)

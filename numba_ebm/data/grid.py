@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import scipy.sparse
 
 from numba_ebm.kernels.arrays import Array
@@ -79,6 +78,8 @@ def as_grid(data: Any) -> Grid:
         return Grid(cells.tocsr() if scipy.sparse.issparse(cells) else cells, None, names)
     if cells.dtype.kind not in "OSU":
         raise ValueError(f"samples must be numbers, booleans or words, not of type {cells.dtype}")
+    import pandas as pd  # slow to import, and arrays of numbers do without it
+
     # As text, because True and 1 would count as one value.
     texts = np.where(pd.isna(cells), "", cells).astype(str).ravel()
     indices, tokens = pd.factorize(texts)

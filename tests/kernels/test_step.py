@@ -26,7 +26,7 @@ def test_any_size(n_spins, hidden, n_samples, fields, seed):
     check_step("cpu", n_spins, hidden, n_samples, fields=fields, seed=seed)
 
 
-@pytest.mark.parametrize("size", [(64, 128, 257), (7, 129, 70), (19, 700, 33), (133, 520, 5)])
+@pytest.mark.parametrize("size", [(64, 128, 257), (7, 129, 370), (19, 700, 33), (133, 520, 5)])
 @pytest.mark.parametrize("count", [1, 2])
 def test_several_panels_and_threads(size, count, threads):
     threads(count)
