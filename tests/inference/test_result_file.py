@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import numba_ebm as ebm
-from tests.builders import random_spins
+from tests.builders import ROOT, random_spins
 
 SPINS = random_spins(100, 5)
 
@@ -46,3 +46,25 @@ def test_a_newer_file_asks_for_an_upgrade(saved):
     np.savez(saved[1], **arrays | {"header": json.dumps(header)})
     with pytest.raises(ValueError, match="version 99"):
         ebm.load(saved[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "last_name", "couplings", "fields", "epochs"),
+    [
+        ("v1_hybrid", "é", 1.2296737615, 0.0548984376, 185),
+        ("v1_refined", "é", 1.2700427054, 0.0521382685, 20),
+        ("v1_alignment", "C8", 1.4432848110, 1.0451855832, 5),
+    ],
+)
+def test_files_of_every_format_version_open(name, last_name, couplings, fields, epochs):
+    result = ebm.load(ROOT / "tests/models" / f"{name}.npz")
+    assert (result.names[-1], len(result.history)) == (last_name, epochs)
+    assert np.linalg.norm(result.couplings) == pytest.approx(couplings)
+    assert np.linalg.norm(result.fields) == pytest.approx(fields)
+    if name == "v1_refined":
+        assert result.interactions[2, 3, 5] == pytest.approx(-0.4996467531)
+        assert result.interaction_errors[2, 3, 5] == pytest.approx(0.0254492024)
+        assert result.standard_errors[0, 1] == pytest.approx(0.0254554094)
+        assert result.validation.gain == pytest.approx(0.5982843145)
+    if name == "v1_alignment":
+        assert (result.focus, result.residues.tolist()) == ("UGGCC", [4, 5, 6, 7, 8])
