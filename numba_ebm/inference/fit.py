@@ -180,7 +180,7 @@ def fit(
     _refuse_unless(model == "pairwise", 'the model "pairwise"', **pairwise_only)
     _refuse_unless(isinstance(optimizer, Minibatch), "optimizer=SGD() or Adam()", absorber=absorber)
     _refuse_unless(not l1, "a fit without l1; use bootstrap", standard_errors=standard_errors)
-    is_automatic = optimizer is None and model != "pairwise"
+    backend, is_automatic = select_backend(device), optimizer is None and model != "pairwise"
     # The bootstrap has checked the data that its resamples come from.
     if (is_automatic or rule == "cv" or standard_errors) and samples is not data:
         check_units(samples, "standard_errors" if standard_errors else "a held-out split")
@@ -188,9 +188,7 @@ def fit(
     def so_far() -> Any:
         return snapshot(training, samples, data)
 
-    training = Training(
-        select_backend(device), rng, progress, lambda: callback and callback(so_far())
-    )
+    training = Training(backend, rng, progress, lambda: callback and callback(so_far()))
     with single_threaded_blas():
         faults.warn(faults.column_faults(samples))
     try:

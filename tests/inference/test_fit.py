@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -65,13 +66,17 @@ def test_a_callback_sees_each_epoch_and_can_stop():
     np.testing.assert_array_equal(result.couplings, seen[1].couplings)
 
 
-def test_ctrl_c_keeps_the_model_so_far():
+def test_ctrl_c_keeps_the_model_so_far(request):
+    # A job that a shell starts in the background ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
     def interrupt_soon(result):
         if len(result.history) == 1:
             threading.Timer(0.05, _thread.interrupt_main).start()
 
     with pytest.raises(KeyboardInterrupt) as caught:
-        ebm.fit(SPINS, optimizer=ebm.SGD(epochs=10**6), seed=0, callback=interrupt_soon)
+        ebm.fit(SPINS, optimizer=ebm.SGD(epochs=5000), seed=0, callback=interrupt_soon)
     assert error(caught.value.result.couplings) < 1
 
 

@@ -27,9 +27,7 @@ def test_it_keeps_the_pairs_out_of_the_network():
     spins = ebm.sample(ebm.random_generator(8, seed=0), 2000, seed=0)
 
     def gap(strength):
-        result = ebm.fit(
-            spins, hidden=8, optimizer=ebm.Adam(0.02, 2000, 400), pair_penalty=strength, seed=0
-        )
+        result = ebm.fit(spins, hidden=8, optimizer=ebm.LBFGS(3e-3), pair_penalty=strength, seed=0)
         return ebm.reconstruction_error(result.explicit_couplings, result.couplings)
 
     assert gap(1.0) < 0.1 * gap(0.0)
