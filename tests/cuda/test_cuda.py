@@ -11,14 +11,14 @@ CHECKS = ("-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/cuda/checks.py"
 
 
 def test_kernels_in_the_simulator():
-    assert "passed" in run_python(*CHECKS, NUMBA_ENABLE_CUDASIM="1")
+    assert "passed" in run_python(*CHECKS, NUMBA_ENABLE_CUDASIM="1", PYTEST_ADDOPTS="")
 
 
 def test_kernels_on_a_gpu():
     probe = "from numba import cuda; print(cuda.is_available())"
     if not shutil.which("nvidia-smi") or run_python("-c", probe).strip() != "True":
         pytest.skip("there is no GPU")
-    assert "skipped" not in run_python(*CHECKS)
+    assert "skipped" not in run_python(*CHECKS, PYTEST_ADDOPTS="")
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("numba_cuda"), reason="needs the extra ptx")
