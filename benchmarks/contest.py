@@ -37,8 +37,10 @@ class Contest:
     def peer_step(self, peer: Peer) -> Callable[[], float]:
         """Checks that the peer's gradient is ours, and times it on a loaded batch."""
         before, ours = parameters_of(self.start), parameters_of(self._next)
+        # JAX sums the readout's B·N terms in one float32, whose rounding grows with N.
+        share = 2e-3 * max(1, self.start.n_spins / 64)
         for start, our_end, peer_end in zip(before, ours, peer(1), strict=True):
-            tolerance = 2e-3 * np.abs(our_end - start).max() + 1e-7
+            tolerance = share * np.abs(our_end - start).max() + 1e-7
             np.testing.assert_allclose(peer_end, our_end, rtol=0, atol=tolerance)
         peer(3)
         steps = int(_TRIAL_SECONDS / (seconds(lambda: peer(2)) / 2)) + 1

@@ -43,11 +43,11 @@ def jax_peer(start: ebm.Energy, batch: np.ndarray, rate: float, form: str, chunk
         return jax.nn.softplus(-_rank_one_flips(jnp, parameters, spins, UNIT_SUMS[form])).sum()
 
     def step(parameters, chunked):
-        def descend(moved, spins):
-            gradient = jax.grad(summed_loss)(parameters, spins)
-            return jax.tree.map(lambda p, g: p - rate / len(batch) * g, moved, gradient), None
+        def add_gradient(total, spins):
+            return jax.tree.map(jnp.add, total, jax.grad(summed_loss)(parameters, spins)), None
 
-        return jax.lax.scan(descend, parameters, chunked)[0]
+        gradient, _ = jax.lax.scan(add_gradient, jax.tree.map(jnp.zeros_like, parameters), chunked)
+        return jax.tree.map(lambda p, g: p - rate / len(batch) * g, parameters, gradient)
 
     compiled = jax.jit(step)
     first = [jnp.asarray(part) for part in parameters_of(start)]

@@ -24,7 +24,7 @@ def measure(model: str, n_spins: int, n_samples: int) -> list[object]:
     if model == "pairwise":
         spins, true = chain(n_spins, n_samples)
     else:
-        truth = ebm.random_generator(n_spins, seed=0)
+        truth = ebm.random_generator(n_spins, gamma=0.5, seed=0)
         spins, true = ebm.sample(truth, n_samples, seed=0), truth.pairwise.couplings
     started = time.perf_counter()
     result = ebm.fit(spins, model, seed=0, progress=False)
