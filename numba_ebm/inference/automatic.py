@@ -16,9 +16,10 @@ from numba_ebm.data import Samples
 from numba_ebm.data.faults import warn_of_faults
 from numba_ebm.inference.validation import Validation, mean_and_error, sample_losses
 from numba_ebm.kernels.arrays import Array
+from numba_ebm.threads import single_threaded_blas
 from numba_ebm.training.lbfgs import default_lbfgs
 from numba_ebm.training.loop import Training
-from numba_ebm.training.model import initial_parameters, starting_point
+from numba_ebm.training.model import initial_parameters, pair_matrix, starting_point
 from numba_ebm.training.objective import Penalty
 from numba_ebm.training.optimizers import Adam
 
@@ -28,6 +29,10 @@ _ALIGNMENT_SHARES = (0.25, 0.5)
 _LEARNING_RATE = 0.02
 _STEPS_PER_STAGE = 1400
 _SETTLED_SHARE = 0.02  # of the network's gain
+_MODES = 8
+_MODE_NORM = 2.5  # of a unit's weights: well past the range in which tanh is linear
+_MODE_SHARE = 0.375  # of the units
+_POWER_ITERATIONS = 50
 
 
 class _Network(NamedTuple):
@@ -49,6 +54,29 @@ def _without_silent_units(network: _Network) -> _Network:
         readout=parts.readout[is_alive],
     )
     return _Network(smaller, np.concatenate(alive), network.loss)
+
+
+def _first_network(
+    layout: Layout, pairwise: Layout, warm: Array, samples: Samples, rng: np.random.Generator
+) -> _Network:
+    """The pairwise fit, and random units, of which some lie along its couplings' leading modes.
+
+    An input that many spins share leaves such a mode. Small random units seldom find it, because
+    the couplings have already taken the part of it that would draw them there.
+    """
+    parameters = initial_parameters(layout, rng)
+    if layout.has_pairs:
+        parameters[: len(warm)] = warm
+    if not layout.letters:
+        couplings = pair_matrix(pairwise.split(warm).couplings, layout.n_spins)
+        modes = rng.normal(size=(layout.n_spins, _MODES))
+        for _ in range(_POWER_ITERATIONS):
+            modes = np.linalg.qr(couplings @ modes).Q
+        count, parts = int(_MODE_SHARE * layout.hidden), layout.split(parameters)
+        weights = _MODE_NORM * modes[:, np.arange(count) % modes.shape[1]]
+        parts.weights.reshape(-1, layout.hidden)[:, :count] = weights
+        parts.biases[:count] = rng.normal(-samples.mean_spins @ weights)
+    return _Network(layout, parameters, math.inf)
 
 
 def _stage_optimizer(samples: Samples, is_alignment: bool) -> Adam:
@@ -90,9 +118,8 @@ def fit_network(
         end = training.run(stage, part, *start[:2], _stage_optimizer(part, is_alignment), penalty)
         return _without_silent_units(_Network(start.layout, end, training.history["loss"][-1]))
 
-    network, kept = _Network(layout, initial_parameters(layout, rng), math.inf), kept.spread()
-    if layout.has_pairs:
-        network.parameters[: len(warm)] = warm
+    with single_threaded_blas():
+        network, kept = _first_network(layout, pairwise, warm, kept, rng), kept.spread()
     path, ends, losses, means = _path(samples, penalty, is_alignment), [], [], []
     for strength, stage_penalty in path:
         network = train(f"network, penalty {strength:.2g}", kept, network, stage_penalty)

@@ -75,6 +75,7 @@ def bootstrap(
     data, weights, block, seed, progress
         As in `fit`. With ``block``, whole blocks of rows are resampled.
     model : {"hybrid", "pairwise", "mlp", "refined"}
+        "refined" runs `refine`, with its defaults, on each resample's hybrid fit.
     n_resamples : int
     level : float
         The share of the resamples that each interval holds.

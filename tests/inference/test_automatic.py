@@ -24,6 +24,18 @@ def test_the_default_beats_the_papers_recipe():
     assert default.validation.gain > 10 * default.validation.standard_error
 
 
+def test_the_default_finds_inputs_that_all_spins_share():
+    errors = []
+    for rng in map(np.random.default_rng, range(3)):
+        shared = ebm.MLP(rng.normal(0, 0.35, (8, 32)), rng.normal(0, 0.5, 8), rng.normal(0, 1.5, 8))
+        truth = ebm.random_generator(32, 0, seed=rng) + shared
+        spins, true = ebm.sample(truth, 20_000, seed=rng), ebm.fourier.couplings(truth)
+        results = (ebm.fit(spins, model, seed=0) for model in ("hybrid", "pairwise"))
+        errors.append([ebm.reconstruction_error(result.couplings, true) for result in results])
+    hybrid, pairwise = np.mean(errors, axis=0)
+    assert hybrid < 0.65 * pairwise
+
+
 def test_pairwise_data_gets_the_pairwise_answer():
     _, spins = problem(0.0, 12)
     result = ebm.fit(spins, seed=0)
