@@ -41,11 +41,11 @@ def launched_signatures() -> dict:
         mock.patch.object(gpu.Launcher, "__call__", record),
         mock.patch.object(backend, "cuda", stub),
     ):
-        spins = np.int8([[1, -1], [1, 1]])
+        spins = np.tile(np.int8([[1, 1], [1, -1], [-1, 1], [-1, -1]]), (16, 1))
         energy = ebm.fit(spins, optimizer=ebm.SGD(epochs=1), device="cuda").energy
         energy.flip_energies(spins, "cuda")
         ebm.fourier.couplings(energy, "monte_carlo", n_samples=2, device="cuda")
-        backend.CudaChains(check_energy(energy), np.ones(2), spins, np.uint64(0)).advance(0, 1)
+        backend.CudaChains(check_energy(energy), np.ones(2), spins[:2], np.uint64(0)).advance(0, 1)
     return signatures
 
 
