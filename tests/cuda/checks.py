@@ -16,7 +16,12 @@ from tests import reference
 from tests.builders import random_energy, random_network, random_pairwise, random_spins
 from tests.kernels.step_checks import check_step
 
-real_gpu = pytest.mark.skipif(os.getenv("NUMBA_ENABLE_CUDASIM") == "1", reason="needs a GPU")
+SIMULATED = os.getenv("NUMBA_ENABLE_CUDASIM") == "1"
+real_gpu = pytest.mark.skipif(SIMULATED, reason="needs a GPU")
+
+if SIMULATED and hasattr(os, "sched_setaffinity"):
+    # The simulator's threads pass the GIL around, which is two to three times faster on one core.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ CHECKS = ("-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/cuda/checks.py"
 
 
 def test_kernels_in_the_simulator():
-    assert "passed" in run_python(*CHECKS, NUMBA_ENABLE_CUDASIM="1", PYTEST_ADDOPTS="")
+    output = run_python(*CHECKS, NUMBA_ENABLE_CUDASIM="1", NUMBA_NUM_THREADS="1", PYTEST_ADDOPTS="")
+    assert "passed" in output
 
 
 def test_kernels_on_a_gpu():

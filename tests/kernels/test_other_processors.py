@@ -1,6 +1,7 @@
 """The kernels again, compiled for narrower vectors than this processor may have."""
 
 import platform
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -23,14 +24,27 @@ if LANES == 4:
 print(LANES)
 """
 
+_TARGETS = {"generic": ""}
+if platform.machine() == "x86_64" and LANES == 16:
+    _TARGETS["haswell"] = "+avx,+avx2,+fma"
 
-def test_generic_target():
-    output = run_python("-c", _CHECKS, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="")
-    assert output.split() == ["4"]
+
+@pytest.fixture(scope="module")
+def runs():
+    """Compiling is most of the time and takes one core, so the targets run side by side."""
+    with ThreadPoolExecutor() as pool:
+        return {
+            name: pool.submit(
+                run_python, "-c", _CHECKS, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features
+            )
+            for name, features in _TARGETS.items()
+        }
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64" or LANES != 16, reason="needs AVX-512")
-def test_avx2_target():
-    features = "+avx,+avx2,+fma"
-    output = run_python("-c", _CHECKS, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES=features)
-    assert output.split() == ["8"]
+def test_generic_target(runs):
+    assert runs["generic"].result().split() == ["4"]
+
+
+@pytest.mark.skipif("haswell" not in _TARGETS, reason="needs AVX-512")
+def test_avx2_target(runs):
+    assert runs["haswell"].result().split() == ["8"]
