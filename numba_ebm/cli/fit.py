@@ -121,6 +121,7 @@ def _analyse(data: Any, options: argparse.Namespace) -> tuple[Any, Any, Any]:
         settings |= {"l1": result.l1, "n_resamples": options.bootstrap, "jobs": options.jobs}
         intervals = ebm.bootstrap(data, result.model, **settings)
         folder.write_files(options.out, tables.binary_files(result, intervals))
+    print("Sampling the model, to check the fit.", flush=True)
     return result, intervals, ebm.check_fit(result, data, seed=options.seed)
 
 

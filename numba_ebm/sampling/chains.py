@@ -94,13 +94,15 @@ class _Walk:
         return spins, *worst_mixing([energies, *np.moveaxis(spins, 2, 0)])
 
 
-def _choose_thin(walk: _Walk) -> int:
+def _choose_thin(walk: _Walk, n_spins: int) -> int:
     """The least thinning whose pilot draws are nearly independent. Pilots add to the burn-in."""
+    # The worst of N noisy estimates grows with log N, even if the draws are independent.
+    allowed = _NEARLY_INDEPENDENT + 0.15 * math.log(max(n_spins / 64, 1))
     needed = 0.0
     for thin in _THINNINGS[:-1]:
         if thin >= needed:
             _, _, time = walk.record(_LEAST_DRAWS, thin)
-            if time <= _NEARLY_INDEPENDENT:
+            if time <= allowed:
                 return thin
             needed = thin * time / 2
     return _THINNINGS[-1]
@@ -179,7 +181,7 @@ def run_chains(
     )
     walk = _Walk(backend, arrays, betas, chains, rng)
     walk.advance(burn_in)
-    thin = thin or _choose_thin(walk)
+    thin = thin or _choose_thin(walk, n_spins)
     walk.chains.take_counts()
     draws = max(-(-n_samples // chains), _LEAST_DRAWS)
     spins, r_hat, time = walk.record(draws, thin)

@@ -81,3 +81,9 @@ def test_autocorrelation_time_of_a_known_process():
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         ebm.sample(random_pairwise(25), 10, **options)
+
+
+def test_many_free_spins_are_not_thinned_for_noise():
+    run = ebm.run_chains(ebm.Pairwise(np.zeros((600, 600))), 1000, burn_in=10, seed=0)
+    assert run.mixed
+    assert run.thin <= 16
