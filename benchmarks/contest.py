@@ -11,6 +11,7 @@ from benchmarks.timing import median_of_turns, seconds
 BATCH_SIZE = 1024
 RATE = 0.02
 _TRIAL_SECONDS = 0.4
+_STEP_TOLERANCE = 2e-3  # of the largest change in each part of the parameters
 
 
 class Contest:
@@ -38,8 +39,8 @@ class Contest:
         """Checks that the peer's gradient is ours, and times it on a loaded batch."""
         before, ours = parameters_of(self.start), parameters_of(self._next)
         # JAX sums the readout's B·N terms in one float32, whose rounding grows with N.
-        share = 2e-3 * max(1, self.start.n_spins / 64)
-        for start, our_end, peer_end in zip(before, ours, peer(1), strict=True):
+        shares = [_STEP_TOLERANCE] * 4 + [_STEP_TOLERANCE * max(1, self.start.n_spins / 64)]
+        for start, our_end, peer_end, share in zip(before, ours, peer(1), shares, strict=True):
             tolerance = share * np.abs(our_end - start).max() + 1e-7
             np.testing.assert_allclose(peer_end, our_end, rtol=0, atol=tolerance)
         peer(3)
